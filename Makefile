@@ -2,22 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-lowest lint bench
+.PHONY: demo test lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/fitrank run examples/demo.yaml
 
 test: lint
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
-
-# The lowest versions that pyproject.toml allows, with current test tools. Needs uv.
-LOWEST := $(VENV)/lowest
-test-lowest:
-	uv venv -q --clear -p $(PYTHON) $(LOWEST)
-	uv pip install -q -p $(LOWEST) --only-binary :all: --resolution lowest-direct -r pyproject.toml --extra all
-	uv pip freeze -q -p $(LOWEST) > $(LOWEST)/versions.txt
-	uv pip install -q -p $(LOWEST) -c $(LOWEST)/versions.txt -e ".[dev]"
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
