@@ -18,7 +18,7 @@ from sklearn.model_selection import train_test_split
 
 import fitrank
 from benchmarks.harness import FITRANK, PEERS, header, measure, real_table, row
-from fitrank.data.reading import read_table
+from fitrank.tables import read_table
 
 C, R = "classification", "regression"
 # name: (target, task, columns that no tool gets)

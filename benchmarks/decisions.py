@@ -29,10 +29,8 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import fitrank
-from fitrank.decisions.curves import CURVES
-from fitrank.decisions.policy import Policy, fit_rule
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Costs, Output, Truth
+from fitrank.decisions import CURVES, Policy, fit_rule
+from fitrank.metrics import Costs, Output, Truth, get_metric
 
 MISS = 5.0
 COSTS = Costs(np.array([[0, 1], [MISS, 0]]))

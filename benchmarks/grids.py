@@ -4,7 +4,7 @@ import pandas as pd
 from sklearn import datasets
 
 from benchmarks.harness import real_table
-from fitrank.models.families import FAMILIES
+from fitrank.models import FAMILIES
 
 C, R = "classification", "regression"
 # name: (target, task, separator)

@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from fitrank.systems.api import interval, score
+from fitrank.systems import interval, score
 
 SIZES = (1_000, 1_000_000)
 
@@ -166,7 +166,7 @@ def libraries(row):
     ssim = partial(sk.structural_similarity, channel_axis=2, **wang)
 
     def mean(formula):
-        return lambda *images: np.mean([*map(formula, *images)])
+        return lambda *images: np.mean([*map(formula, *images, strict=True)])
 
     for name, peer, theirs, truth, output in (
         ("wer", "jiwer", jiwer.wer, said, heard),

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.reading import make_table
 from fitrank import Benchmark
-from fitrank.data.writing import write_table
+from fitrank.tables import write_table
 
 PEER = """
 import pickle, sys

@@ -8,9 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fitrank.data.pieces import read_pieces
-from fitrank.data.reading import ReadOptions, read_table
-from fitrank.data.writing import write_pieces, write_table
+from fitrank.tables import ReadOptions, read_pieces, read_table, write_pieces, write_table
 
 REGIONS = ["north", "south", "east", "west"]
 

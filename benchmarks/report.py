@@ -18,16 +18,16 @@ import pandas as pd
 from sklearn import inspection
 
 from fitrank import Benchmark
-from fitrank.runs.importance import effort, permutation_importance
+from fitrank.analysis import effort, permutation_importance
 
 PAGE = """
 import pathlib, sys, time
-import fitrank.benchmark.exporting, fitrank.report.summary
+import fitrank.benchmark.exporting, fitrank.report.terminal
 from fitrank.runs.storage import read_results
 run = read_results(sys.argv[1])
-run.record.ranking  # A run has this already.
+run.ranking  # A run has this already.
 start = time.perf_counter()
-from fitrank.report.page import write_report
+from fitrank.report.run_page import write_report
 write_report(run, pathlib.Path(sys.argv[1]))
 print(time.perf_counter() - start)
 """
@@ -65,9 +65,9 @@ def measure(n_rows: int, n_columns: int, n_classes: int) -> list[str]:
         evaluation={"slices": ["region"]},
     ).run()
     record, model = results._run.record, results.best_model()
-    terms, predict_us = record.terms, record.refit(record.saved).predict_us
-    test = frame.iloc[terms.splits.test]
-    given = (model, model.typed(test), terms.test_truth, terms.metric, terms.seed, predict_us)
+    scoring, predict_us = record.scoring, record.refit(record.saved).predict_us
+    test = frame.iloc[scoring.splits.test]
+    given = (model, model.typed(test), scoring.test_truth, scoring.metric, scoring.seed, predict_us)
     importance = seconds(permutation_importance, *given)
     with tempfile.TemporaryDirectory() as parent:
         folder = results.export(Path(parent) / "run")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import FITRANK, header, measure, row, run_fitrank
-from fitrank.data.writing import write_table
+from fitrank.tables import write_table
 
 BASE = {"rows": 10_000, "columns": 20, "classes": 3, "settings": 10}
 

@@ -9,14 +9,18 @@ from loky import get_reusable_executor
 from scipy.stats import t as student
 
 from benchmarks.worlds import FOLDS, Search, World, simulate
-from fitrank.decisions.policy import Policy
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.ranking.evidence import Candidate, Setting, Validation
-from fitrank.ranking.intervals import Interval, score_interval
-from fitrank.ranking.race import survivors
-from fitrank.ranking.ranking import rank
-from fitrank.ranking.standings import Judge
+from fitrank.candidates import Candidate
+from fitrank.decisions import Policy
+from fitrank.metrics import Output, Truth, get_metric
+from fitrank.ranking import (
+    Interval,
+    Judge,
+    Predictions,
+    Validation,
+    rank,
+    score_interval,
+    survivors,
+)
 
 EQUALS = (2, 4, 8, 12)
 RMSE = "root_mean_squared_error"
@@ -112,7 +116,7 @@ def measure(world: World, search: Search, seed: int) -> Outcome:
     shared = np.mean([s.trial_scores for s in full]) - search.true_scores.mean()
     alone = rank(judge, search.equals[:1], seed)
     on_test = score_interval(metric, *search.test, search.validation.ordered, seed)
-    best = max(full, key=lambda standing: metric.sign * standing.score)
+    best = max(full, key=lambda entry: metric.sign * entry.score)
     return Outcome(
         len(equals),
         left_out=len(ranking.tied) < len(equals),
@@ -173,7 +177,7 @@ def verdict_seconds(metric_name: str, rows: int, n_candidates: int, n_settings: 
     def setting():
         guess = signal + 0.3 * rng.standard_normal(rows)
         output = Output(guess) if regression else Output((guess > 0).astype(np.int8), None, guess)
-        return Setting({}, "ok", output, (0.0,) * FOLDS)
+        return Predictions({}, "ok", output, (0.0,) * FOLDS)
 
     candidates = [
         Candidate(str(index), "none", 1.0, tuple(setting() for _ in range(n_settings)))

@@ -15,11 +15,10 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, TimeSeri
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fitrank.decisions.policy import Policy, fit_rule
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.ranking.baselines import baselines
-from fitrank.ranking.evidence import Candidate, Setting, Validation
+from fitrank.candidates import Candidate
+from fitrank.decisions import Policy, fit_rule
+from fitrank.metrics import Output, Truth, get_metric
+from fitrank.ranking import Predictions, Validation, baselines
 
 FOLDS = 5
 CAUSES = 3
@@ -122,7 +121,7 @@ def _predict(world, model, x):
 
 
 def _setting(outputs):
-    return Setting({}, "ok", Output.stack(outputs), (0.0,) * len(outputs))
+    return Predictions({}, "ok", Output.stack(outputs), (0.0,) * len(outputs))
 
 
 @config_context(assume_finite=True, skip_parameter_validation=True)

@@ -5,9 +5,8 @@ from unittest.mock import patch
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fitrank.metrics.catalogue import _METRICS
-from fitrank.models.families import FAMILIES
-from fitrank.models.reductions import REDUCTIONS
+from fitrank.metrics import _METRICS
+from fitrank.models import FAMILIES, REDUCTIONS
 
 settings.register_profile(
     "quick",

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from fitrank.decisions.policy import Policy
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Output
-from fitrank.ranking.baselines import baselines
-from fitrank.ranking.evidence import Candidate, Setting, Validation
-from fitrank.ranking.standings import Judge
+from fitrank.candidates import Candidate
+from fitrank.decisions import Policy
+from fitrank.metrics import Output, get_metric
+from fitrank.ranking import Judge, Predictions, Validation, baselines
 
 RMSE = "root_mean_squared_error"
 
@@ -20,12 +18,12 @@ def judge_of(truth, metric, n_folds=5, units=None, threshold=None, **layout):
 
 
 def candidate(name, *settings, complexity=1.0, baseline=False):
-    """Each setting is a Setting, or the Output or predictions of a finished one."""
+    """Each setting is a Predictions, or the Output or predictions of a finished one."""
 
     def finished(each):
-        return Setting({}, "ok", each if isinstance(each, Output) else Output(each), (0.0,) * 5)
+        return Predictions({}, "ok", each if isinstance(each, Output) else Output(each), (0.0,) * 5)
 
-    settings = tuple(each if isinstance(each, Setting) else finished(each) for each in settings)
+    settings = tuple(each if isinstance(each, Predictions) else finished(each) for each in settings)
     return Candidate(name, "none", complexity, settings, baseline)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from fitrank.cli.main import app, invoke
-from fitrank.config.loading import load_config
+from fitrank.config import load_config
 from fitrank.models import families
 
 ROOT = Path(__file__).parents[1]

@@ -1,8 +1,8 @@
 """What the verdict must say about tables whose faults are known."""
 
+import generated
 import numpy as np
 import pytest
-import tables
 
 from fitrank import Benchmark
 
@@ -49,16 +49,17 @@ def test_parkinsons_scores_far_worse_by_patient_than_by_row(run):
     job = ("parkinsons_updrs.csv", "total_UPDRS", {"name": "decision_tree", "params": {}})
     by_row, by_patient = (run(*job, exclude=["motor_UPDRS"], group=g) for g in (None, "subject#"))
     assert by_patient.verdict().expected.value > 3 * by_row.verdict().expected.value
-    splits = by_patient._run.record.terms.splits
+    splits = by_patient._run.record.scoring.splits
     for fit, held in (*splits.folds, (splits.train, splits.test)):
         assert not set(splits.group[fit]) & set(splits.group[held])
 
 
 @pytest.mark.parametrize("models", [None, ["knn", "decision_tree"]])
 @pytest.mark.parametrize(
-    "table", [tables.classes(300), tables.classes(300, weights=[0.85]), tables.numbers(300)]
+    "table",
+    [generated.classes(300), generated.classes(300, weights=[0.85]), generated.numbers(300)],
 )
 def test_shuffled_labels_are_no_better_than_the_baseline_under_every_default_metric(table, models):
     shuffled = table.assign(y=np.random.default_rng(0).permutation(table.y))
-    results = tables.run(shuffled, models, output={"report": False})
+    results = generated.run(shuffled, models, output={"report": False})
     assert "no-better-than-baseline" in findings(results)

@@ -2,10 +2,10 @@ import json
 import subprocess
 import sys
 
+import generated
 import numpy as np
 import pandas as pd
 import pytest
-import tables
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
@@ -18,12 +18,12 @@ MODELS = [
     {"name": "knn", "params": {"n_neighbors": [1, 5, 31]}},
 ]
 COSTS = {"costs": {"false_negative": 5, "false_positive": 1}}
-TABLE = tables.classes(240, weights=[0.7]).assign(amount=np.arange(240) % 7 + 1.0)
+TABLE = generated.classes(240, weights=[0.7]).assign(amount=np.arange(240) % 7 + 1.0)
 
 
 def run(metric=None, table=TABLE, models=MODELS, **sections):
     evaluation = {"primary_metric": metric, "cv": 3} | sections.pop("evaluation", {})
-    return tables.run(table, models, evaluation=evaluation, output={"report": False}, **sections)
+    return generated.run(table, models, evaluation=evaluation, output={"report": False}, **sections)
 
 
 def assert_same(again, fresh):
@@ -59,7 +59,7 @@ def test_after_a_grid_search_it_equals_a_fresh_run(first, metric):
 
 
 def test_in_regression_it_equals_a_fresh_run():
-    table = tables.numbers()
+    table = generated.numbers()
     models = ["ridge", {"name": "knn", "params": {"n_neighbors": [1, 9]}}]
     again = run("r2", table, models).rerank("max_error")
     assert_same(again, run("max_error", table, models))
@@ -76,7 +76,7 @@ def test_the_command_equals_a_fresh_run(folder):
 def test_without_refits_nothing_is_fitted_and_only_new_settings_are_blank(first, monkeypatch):
     for estimator in (LogisticRegression, DecisionTreeClassifier):
         monkeypatch.setattr(estimator, "fit", lambda *_, **__: pytest.fail("It fitted."))
-    before, after = tables.ranked(first), tables.ranked(first.rerank("recall", refit=False))
+    before, after = generated.ranked(first), generated.ranked(first.rerank("recall", refit=False))
     changed = after.best_params != before.best_params[after.index]
     assert changed.any() and not changed.all()
     assert after.test_recall.isna().tolist() == changed.tolist()
@@ -129,14 +129,14 @@ def test_a_new_positive_class_equals_a_fresh_run_with_it(folder):
 
 def test_after_a_race_it_says_what_was_never_finished():
     models = [*MODELS, {"name": "naive_bayes", "params": {"var_smoothing": [1e-9, 1e6]}}]
-    raced = run("accuracy", tables.classes(900), models, evaluation={"search": "race", "cv": 5})
+    raced = run("accuracy", generated.classes(900), models, evaluation={"search": "race", "cv": 5})
     trials = raced.trials()
     dropped = trials[trials.status == "dropped"].groupby("model").params.nunique().to_dict()
     again = raced.rerank("recall")
     assert dropped and again.verdict().unfinished == dropped
     assert "never finished" in " ".join(repr(again).split())
     unfinished = set(map(tuple, trials[trials.status == "dropped"][["model", "params"]].values))
-    assert not unfinished & set(tables.ranked(again).best_params.items())
+    assert not unfinished & set(generated.ranked(again).best_params.items())
 
 
 def test_a_changed_table_is_refused(folder, capsys):

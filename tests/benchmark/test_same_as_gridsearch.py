@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+import generated
 import numpy as np
 import pytest
-import tables
 from scipy.stats import loguniform, randint
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -25,9 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, RobustScaler
 from sklearn.svm import LinearSVC
 
 from fitrank import Benchmark
-from fitrank.models.blueprint import seeded
-from fitrank.models.families import FAMILIES
-from fitrank.models.reductions import REDUCTIONS
+from fitrank.models import FAMILIES, REDUCTIONS, seeded
 
 SCORING = {"classification": "f1_weighted", "regression": "neg_root_mean_squared_error"}
 SMALLER = {"n_estimators": [4, 9], "max_iter": [4, 9], "hidden_layer_sizes": [[4], [6, 3]]}
@@ -65,7 +63,7 @@ def assert_same(results, found, test_score, tolerance=1e-9):
 
 
 def table_for(task):
-    return tables.classes(n_classes=3) if task == "classification" else tables.numbers()
+    return generated.classes(n_classes=3) if task == "classification" else generated.numbers()
 
 
 @pytest.mark.parametrize(("name", "task"), NAMED)
@@ -73,7 +71,7 @@ def test_every_named_model(name, task):
     estimator, grid = FAMILIES[name].build(task)
     grid = {key: SMALLER.get(key, values) for key, values in grid.items()}
     grid |= {"max_iter": [15]} if name == "mlp" else {}
-    results = tables.run(table_for(task), [{"name": name, "params": grid}], task=task)
+    results = generated.run(table_for(task), [{"name": name, "params": grid}], task=task)
     found = reference(table_for(task), task, estimator, grid)
     assert_same(results, *found, TOLERANCE.get(name, 1e-9))
 
@@ -93,14 +91,14 @@ def test_every_reduction(name, options):
     grid = {f"reduction__{key}": values for key, values in (options or grid).items()}
     pipeline = Pipeline([("reduction", step), ("model", Ridge())])
     found = reference(
-        tables.numbers(), "regression", pipeline, grid | {"model__alpha": [0.1, 1, 10]}
+        generated.numbers(), "regression", pipeline, grid | {"model__alpha": [0.1, 1, 10]}
     )
     reduction = [{name: options} if options else name]
-    assert_same(tables.run(tables.numbers(), ["ridge"], reduction=reduction), *found)
+    assert_same(generated.run(generated.numbers(), ["ridge"], reduction=reduction), *found)
 
 
 def test_steps_on_text_and_gaps():
-    table = tables.mixed()[["size", "colour", "y"]]
+    table = generated.mixed()[["size", "colour", "y"]]
     prepare = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), RobustScaler()), ["size"]),
         (make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()), ["colour"]),
@@ -113,17 +111,17 @@ def test_steps_on_text_and_gaps():
     }
     models = [{"name": "logistic_regression", "params": {"C": [0.1, 1]}}]
     evaluation = {"primary_metric": "roc_auc"}
-    assert_same(tables.run(table, models, preprocessing=groups, evaluation=evaluation), *found)
+    assert_same(generated.run(table, models, preprocessing=groups, evaluation=evaluation), *found)
 
 
 def test_a_calibrated_class():
-    table, grid = tables.classes(), {"estimator__C": [0.001, 1]}
+    table, grid = generated.classes(), {"estimator__C": [0.001, 1]}
     found, test_score = reference(
         table, "classification", CalibratedClassifierCV(LinearSVC()), grid, "neg_log_loss"
     )
     found.best_params_ = {"C": found.best_params_["estimator__C"]}
     model = {"class": "sklearn.svm.LinearSVC", "params": {"C": [0.001, 1]}, "calibrate": "sigmoid"}
-    results = tables.run(table, [model], evaluation={"primary_metric": "neg_log_loss"})
+    results = generated.run(table, [model], evaluation={"primary_metric": "neg_log_loss"})
     assert_same(results, found, test_score)
     assert results.verdict().winner == "LinearSVC"
 
@@ -131,7 +129,7 @@ def test_a_calibrated_class():
 def test_a_random_search_draws_as_randomized_search_does():
     ranges = {"learning_rate": loguniform(0.01, 1), "n_estimators": randint(2, 9)}
     found = reference(
-        tables.numbers(),
+        generated.numbers(),
         "regression",
         GradientBoostingRegressor(),
         ranges,
@@ -142,12 +140,12 @@ def test_a_random_search_draws_as_randomized_search_does():
     params = {"learning_rate": {"log_uniform": [0.01, 1]}, "n_estimators": {"integer": [2, 8]}}
     models = [{"name": "gradient_boosting", "params": params}]
     evaluation = {"search": "random", "n_iter": 4}
-    assert_same(tables.run(tables.numbers(), models, evaluation=evaluation), *found)
+    assert_same(generated.run(generated.numbers(), models, evaluation=evaluation), *found)
 
 
 def test_the_published_diabetes_leaderboard():
     results = Benchmark.from_yaml(Path(__file__).parents[2] / "examples/demo.yaml").run()
-    board = tables.ranked(results)
+    board = generated.ranked(results)
     assert list(board.index) == ["lasso", "ridge", "random_forest", "polynomial_regression"]
     published = [
         [55.356387678, 2.350313308, 53.706868713],

@@ -2,12 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fitrank.checks.columns import screen
-from fitrank.checks.copies import copies
-from fitrank.checks.rows import check_rows
-from fitrank.data.dataset import Roles, make_dataset
-from fitrank.data.reading import load_dataset, read_table
-from fitrank.data.splits import Protocol, make_splits
+from fitrank.checks import check_rows, copies, screen
+from fitrank.data import Protocol, Roles, make_dataset, make_splits
+from fitrank.tables import load_dataset, read_table
 
 N = 400
 RNG = np.random.default_rng(0)

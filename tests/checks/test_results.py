@@ -5,17 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fitrank.checks import scores
-from fitrank.checks.finding import Finding
+from fitrank.candidates import Candidate
+from fitrank.checks import Finding, scores
 from fitrank.checks.results import CODES, check_run
-from fitrank.decisions.policy import Policy
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.ranking.baselines import baselines
-from fitrank.ranking.evidence import Candidate, Setting, Validation
-from fitrank.ranking.intervals import score_interval
-from fitrank.ranking.ranking import rank
-from fitrank.ranking.standings import Judge
+from fitrank.decisions import Policy
+from fitrank.metrics import Output, Truth, get_metric
+from fitrank.ranking import Judge, Predictions, Validation, baselines, rank, score_interval
 
 
 def answers(log_odds):
@@ -37,7 +32,7 @@ def check(y, log_odds, metric="f1_macro", grid=None, n_test=None, **more):
     validation = Validation(truth.take(rows), np.arange(6) * (n // 5), rows, rows)
 
     def candidate(name, outputs, lazy=False):
-        settings = tuple(Setting(params, "ok", each, (0.0,) * 5) for params, each in outputs)
+        settings = tuple(Predictions(params, "ok", each, (0.0,) * 5) for params, each in outputs)
         return Candidate(name, "none", 1, settings, lazy)
 
     lazy = baselines(metric, [validation.truth] * 5, [n // 5] * 5, 0)

@@ -7,10 +7,10 @@ import typer
 from typer.testing import CliRunner
 
 from fitrank.cli import init as command
-from fitrank.config.loading import load_config
-from fitrank.decisions.costs import ColumnCost
+from fitrank.config import load_config
+from fitrank.decisions import ColumnCost
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics.advice import MISTAKES
+from fitrank.metrics import MISTAKES
 
 
 @pytest.fixture

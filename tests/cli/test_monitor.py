@@ -2,17 +2,17 @@ import json
 import subprocess
 import sys
 
+import generated
 import numpy as np
 import pytest
-import tables
 
 import fitrank
 from fitrank.cli.main import invoke
-from fitrank.data import files
 from fitrank.monitoring import results as stored
+from fitrank.tables import files
 
 NAME = "<b>$x_$ цена"
-TABLE = tables.mixed(600).rename(columns={"size": NAME})
+TABLE = generated.mixed(600).rename(columns={"size": NAME})
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def folder(tmp_path_factory):
     models = [{"name": "logistic_regression", "params": {"C": [1]}}]
     decision = {"costs": {"false_negative": 2, "false_positive": 1}}
     sections = {"preprocessing": "auto", "decision": decision, "output": {"report": False}}
-    return tables.run(TABLE, models, **sections).export(tmp_path_factory.mktemp("run") / "run")
+    return generated.run(TABLE, models, **sections).export(tmp_path_factory.mktemp("run") / "run")
 
 
 def check(folder, batch, tmp_path):
@@ -31,7 +31,9 @@ def check(folder, batch, tmp_path):
 
 
 def test_without_drift_it_exits_0_and_writes_both_files(folder, tmp_path, capsys):
-    code, found, page = check(folder, tables.mixed(300, 1).rename(columns={"size": NAME}), tmp_path)
+    code, found, page = check(
+        folder, generated.mixed(300, 1).rename(columns={"size": NAME}), tmp_path
+    )
     assert (code, found["drift"], found["drifted"]) == (0, False, [])
     assert "No drift in 300 rows" in capsys.readouterr().out
     assert "show no drift" in page.read_text()

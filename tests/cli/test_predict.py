@@ -3,10 +3,10 @@ import subprocess
 import sys
 from functools import cache, partial
 
+import generated
 import numpy as np
 import pandas as pd
 import pytest
-import tables
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -14,22 +14,22 @@ from sklearn.preprocessing import OneHotEncoder
 
 from fitrank import DataError
 from fitrank.cli.main import invoke
-from fitrank.data import files
+from fitrank.tables import files
 
 LINEAR = [{"name": "logistic_regression", "params": {"C": [1]}}]
-MIXED = tables.mixed()
+MIXED = generated.mixed()
 FULL = MIXED.dropna()[["size", "colour", "y"]].reset_index(drop=True)
 STEPS = {"words": {"columns": ["colour"], "steps": ["encoder"]}}
 RUNS = {
     "auto": lambda: (MIXED, LINEAR, {"preprocessing": "auto"}),
     "pair": lambda: (FULL.replace({"yes": "cat", "no": "=dog"}), LINEAR, {"preprocessing": STEPS}),
     "onehot": lambda: (FULL, LINEAR, {"preprocessing": STEPS}),
-    "three": lambda: (tables.classes(n_classes=3), LINEAR, {}),
-    "svm": lambda: (tables.classes(), [{"name": "svm", "params": {"C": [1]}}], {}),
-    "tree": lambda: (tables.classes(), [{"name": "decision_tree", "params": {}}], {}),
-    "numbers": lambda: (tables.numbers(), ["ridge"], {}),
+    "three": lambda: (generated.classes(n_classes=3), LINEAR, {}),
+    "svm": lambda: (generated.classes(), [{"name": "svm", "params": {"C": [1]}}], {}),
+    "tree": lambda: (generated.classes(), [{"name": "decision_tree", "params": {}}], {}),
+    "numbers": lambda: (generated.numbers(), ["ridge"], {}),
     "by row": lambda: (
-        tables.classes().assign(amount=np.arange(150) % 9 + 1),
+        generated.classes().assign(amount=np.arange(150) % 9 + 1),
         LINEAR,
         {
             "exclude": ["amount"],
@@ -44,7 +44,7 @@ def trained(tmp_path_factory):
     @cache
     def train(name):
         table, models, sections = RUNS[name]()
-        results = tables.run(table, models, output={"report": False}, **sections)
+        results = generated.run(table, models, output={"report": False}, **sections)
         return table, results.best_model(), results.export(tmp_path_factory.mktemp("run") / "run")
 
     return train
@@ -98,8 +98,11 @@ def test_it_adds_the_models_answers_under_the_agreed_names(predict, trained, nam
     ],
 )
 def test_labels_read_off_the_probabilities_are_the_pipelines_own(model, n_classes):
-    rows = tables.classes(n_classes=n_classes)
-    saved, X = tables.run(rows, [model], evaluation={"cv": 2}).best_model(), rows.drop(columns="y")
+    rows = generated.classes(n_classes=n_classes)
+    saved, X = (
+        generated.run(rows, [model], evaluation={"cv": 2}).best_model(),
+        rows.drop(columns="y"),
+    )
     assert saved.predict(X).tolist() == saved.pipeline.predict(X).tolist()
     np.testing.assert_array_equal(saved.predict_proba(X), saved.pipeline.predict_proba(X))
 
@@ -107,7 +110,7 @@ def test_labels_read_off_the_probabilities_are_the_pipelines_own(model, n_classe
 def test_a_tie_goes_as_the_pipeline_decides_it():
     rows = pd.DataFrame({"x": np.arange(100.0), "y": [0, 1] * 50})
     flat = {"n_estimators": [1], "min_samples_split": [1000]}
-    saved = tables.run(rows, [{"name": "gradient_boosting", "params": flat}]).best_model()
+    saved = generated.run(rows, [{"name": "gradient_boosting", "params": flat}]).best_model()
     assert (saved.predict_proba(rows) == 0.5).all()
     assert saved.predict(rows).tolist() == saved.pipeline.predict(rows[["x"]]).tolist()
 
@@ -188,7 +191,7 @@ def test_a_gap_that_the_model_cannot_take_is_named_by_line_and_column(predict, t
 
 def test_a_category_that_a_users_pipeline_cannot_take_is_named():
     encode = make_column_transformer((OneHotEncoder(), ["colour"]), remainder="passthrough")
-    model = tables.run(FULL, [make_pipeline(encode, LogisticRegression())]).best_model()
+    model = generated.run(FULL, [make_pipeline(encode, LogisticRegression())]).best_model()
     with pytest.raises(DataError, match='Row 2, column "colour": "mauve" was not in training'):
         model.predict(pd.DataFrame({"size": [1.0, 2.0], "colour": ["red", "mauve"]}))
 

@@ -2,13 +2,13 @@ import json
 import subprocess
 import sys
 
+import generated
 import pandas as pd
 import pytest
-import tables
 
 import fitrank
 from fitrank.cli.main import invoke
-from fitrank.models.families import FAMILIES
+from fitrank.models import FAMILIES
 
 CONFIG = (
     "project: {name: try, n_jobs: 1}\ndata: {path: t.csv, target: y}\nmodels: [knn, naive_bayes]\n"
@@ -30,7 +30,7 @@ REAL_TABLES = {
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    tables.classes().to_csv("t.csv", index=False)
+    generated.classes().to_csv("t.csv", index=False)
     (tmp_path / "c.yaml").write_text(CONFIG)
     return tmp_path
 

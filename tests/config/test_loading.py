@@ -8,10 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
-from fitrank.config.loading import dump_config, from_mapping, load_config, load_decision
-from fitrank.config.schema import Step
-from fitrank.config.shorthand import Range
-from fitrank.decisions.constraints import Constraint
+from fitrank.config import Range, Step, dump_config, from_mapping, load_config, load_decision
+from fitrank.decisions import Constraint
 from fitrank.errors import ConfigError
 
 DATA = "data: {path: a.csv, target: y}\n"

@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from fitrank.config import from_mapping, json_schema
 from fitrank.config.document import parse
-from fitrank.config.loading import from_mapping
-from fitrank.config.schema import json_schema
 
 PAGE = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text(encoding="utf-8")
 SCHEMA = json.loads(json.dumps(json_schema()))

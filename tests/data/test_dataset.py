@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fitrank.data.dataset import Roles, fingerprint, make_dataset, role_problems
-from fitrank.data.reading import read_table
+from fitrank.data import Roles, fingerprint, make_dataset, role_problems
 from fitrank.errors import ConfigError, DataError
+from fitrank.tables import read_table
 
 FRAME = pd.DataFrame(
     {

@@ -5,10 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import model_selection as reference
 
-from fitrank.data.dataset import Roles, make_dataset
-from fitrank.data.reading import read_table
-from fitrank.data.splits import Protocol, inner_folds, inner_holdout, make_splits
+from fitrank.data import Protocol, Roles, inner_folds, inner_holdout, make_dataset, make_splits
 from fitrank.errors import ConfigError, DataError
+from fitrank.tables import read_table
 
 
 def dataset(y, test=None, **columns):

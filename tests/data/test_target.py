@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fitrank.data.labels import positive_class
-from fitrank.data.target import infer_task, make_target
+from fitrank.data import infer_task, make_target, positive_class
 from fitrank.errors import ConfigError, DataError
 
 

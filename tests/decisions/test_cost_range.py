@@ -4,13 +4,10 @@ import numpy as np
 import pytest
 from decisions.worlds import MISS_COSTS_5, bounds, stated, world
 
-from fitrank.decisions.policy import Policy
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Costs, Output, Truth
-from fitrank.ranking.cost_range import FACTORS, cost_range
-from fitrank.ranking.evidence import Candidate, Setting, Validation
-from fitrank.ranking.ranking import rank
-from fitrank.ranking.standings import Judge
+from fitrank.candidates import Candidate
+from fitrank.decisions import Policy
+from fitrank.metrics import Costs, Output, Truth, get_metric
+from fitrank.ranking import FACTORS, Judge, Predictions, Validation, cost_range, rank
 
 N = 1500
 
@@ -22,7 +19,9 @@ def judge(truth, threshold=None, metric="cost"):
 
 def candidates(**outputs):
     return [
-        Candidate(name, "none", 0, tuple(Setting({}, "ok", output, (0,) * 5) for output in several))
+        Candidate(
+            name, "none", 0, tuple(Predictions({}, "ok", output, (0,) * 5) for output in several)
+        )
         for name, several in outputs.items()
     ]
 
@@ -67,7 +66,7 @@ def test_ranking_again_keeps_the_winner_inside_the_range_and_not_beyond(case, th
 
     def winner(ratio):
         again = judge(replace(truth, costs=scaled(ratio / found.ratio)), threshold)
-        return min(map(again.choose, rivals), key=lambda standing: standing.score).label
+        return min(map(again.choose, rivals), key=lambda entry: entry.score).label
 
     step = FACTORS[1] / FACTORS[0]
     assert winner(found.low) == winner(found.high) == ranking.winner.label

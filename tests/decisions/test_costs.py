@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from fitrank.decisions.costs import CostSpec
+from fitrank.decisions import CostSpec
 from fitrank.errors import ConfigError, DataError
 
 BY_AMOUNT = CostSpec(false_negative={"column": "amount", "times": 0.5}, false_positive=1)

@@ -7,10 +7,9 @@ from scipy.stats import ks_2samp
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from fitrank.decisions.curves import CURVES, curve
+from fitrank.decisions import CURVES, curve
 from fitrank.errors import ConfigError
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output, Truth
+from fitrank.metrics import Output, Truth, Unscorable
 
 TRUTH, CHANCE = world(0, 2000, MISS_COSTS_5)
 TIED = CHANCE.round(2)

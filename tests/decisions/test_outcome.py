@@ -3,9 +3,8 @@ import pytest
 from decisions.worlds import MISS_COSTS_5, stated
 from pydantic import TypeAdapter
 
-from fitrank.decisions.outcome import Outcome, outcome
-from fitrank.decisions.rule import Rule
-from fitrank.metrics.inputs import Costs, Output, Truth
+from fitrank.decisions import Outcome, Rule, outcome
+from fitrank.metrics import Costs, Output, Truth
 
 VALUES = np.array([0, 0, 0, 0, 0, 0, 0, 1, 1, 1])
 OWN = stated(np.array([0.1, 0.1, 0.1, 0.1, 0.1, 0.3, 0.6, 0.3, 0.4, 0.5]))

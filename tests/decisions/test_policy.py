@@ -16,11 +16,8 @@ from scipy.special import softmax
 from scipy.stats import norm
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
-from fitrank.decisions.policy import Constraint, Policy, decide_folds, fit_rule
-from fitrank.decisions.rule import Rule
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Costs, Output, Truth
+from fitrank.decisions import Constraint, Policy, Rule, decide_folds, fit_rule
+from fitrank.metrics import Costs, Output, Truth, Unscorable, get_metric
 
 COST, F1, AUC = map(get_metric, ["cost", "f1", "roc_auc"])
 AUTO = Policy("auto")

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from decisions.worlds import MISS_COSTS_5
 
-from fitrank.decisions.policy import Constraint, Policy, refusal
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Costs, Truth
+from fitrank.decisions import Constraint, Policy, refusal
+from fitrank.metrics import Costs, Truth, get_metric
 
 VALUES = np.array([0, 0, 0, 1])
 TWO, NUMBERS = Truth(VALUES, 2, 1), Truth(VALUES * 1.0)

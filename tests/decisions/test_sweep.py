@@ -4,14 +4,10 @@ from decisions.worlds import stated
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from fitrank.decisions.curves import at_thresholds
-from fitrank.decisions.policy import Constraint, Policy, fit_rule
-from fitrank.decisions.samples import Samples
+from fitrank.decisions import Constraint, Policy, Samples, at_thresholds, fit_rule
 from fitrank.decisions.sweep import between, sweep
 from fitrank.decisions.thresholds import Scale
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Costs, Truth
+from fitrank.metrics import Costs, Truth, Unscorable, get_metric
 
 scores = st.sampled_from([0.0, 0.25, 0.5, 1.0]) | st.floats(0, 1)
 weights = st.sampled_from([0.0, 0.5, 1.0, 3.0])

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from fitrank.metrics.inputs import Costs, Output, Truth
+from fitrank.metrics import Costs, Output, Truth
 
 MISS_COSTS_5 = Costs(np.array([[0.0, 1.0], [5.0, 0.0]]))
 

@@ -13,8 +13,7 @@ import pytest
 from faults.processes import PATIENCE_S, alive, fits, python, until
 
 from fitrank import Benchmark
-from fitrank.search.dispatch import Dispatcher, Ticket
-from fitrank.search.problem import Job, Trial
+from fitrank.search import Dispatcher, Job, Ticket, Trial
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="They use Linux's signals")
 

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from fitrank import Benchmark, ConfigError, DataError, FitRankError, load_results
-from fitrank.runs.folder import dated_folder, new_folder
+from fitrank.runs import dated_folder, new_folder
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="They fork"),

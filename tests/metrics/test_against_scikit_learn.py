@@ -6,9 +6,7 @@ from sklearn import metrics as sk
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from fitrank.errors import ConfigError
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.metrics.suitability import refusal
+from fitrank.metrics import Output, Truth, get_metric, refusal
 
 UNFIT = [
     name

@@ -2,10 +2,7 @@ import numpy as np
 import pytest
 
 from fitrank.errors import ConfigError
-from fitrank.metrics.advice import MISTAKES, advise
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Costs, Truth
-from fitrank.metrics.suitability import refusal
+from fitrank.metrics import MISTAKES, Costs, Truth, advise, get_metric, refusal
 
 RARE = Truth(np.repeat([0, 1], [90, 10]), 2, 1)
 UNNAMED = Truth(RARE.values, 2)

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from fitrank.cli.explain import explain, list_metrics
-from fitrank.metrics.catalogue import all_metrics
+from fitrank.metrics import all_metrics
 from fitrank.metrics.describing import markdown_table
-from fitrank.systems.api import score
+from fitrank.systems import score
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -5,11 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fitrank.metrics.catalogue import all_metrics
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.detection import Box
-from fitrank.metrics.images import Picture
-from fitrank.metrics.inputs import Costs, Output, Truth
+from fitrank.metrics import Box, Costs, Output, Picture, Truth, Unscorable, all_metrics
 
 N = 40
 WORDS = ["red", "green", "blue", "black", "white", "grey"]

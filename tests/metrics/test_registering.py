@@ -5,12 +5,10 @@ from sklearn import metrics as sk
 
 from fitrank import Benchmark
 from fitrank.cli.explain import explain, list_metrics
-from fitrank.decisions.policy import Policy, fit_rule
+from fitrank.decisions import Policy, fit_rule
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics import catalogue
-from fitrank.metrics.catalogue import get_metric, register_metric
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.systems.api import compare, interval, score
+from fitrank.metrics import Output, Truth, catalogue, get_metric, register_metric
+from fitrank.systems import compare, interval, score
 
 RNG = np.random.default_rng(0)
 CHANCE = RNG.beta(1, 4, 300)

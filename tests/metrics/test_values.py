@@ -8,10 +8,8 @@ from scipy import stats
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Costs, Output, Truth
-from fitrank.systems.api import score
+from fitrank.metrics import Costs, Output, Truth, Unscorable, get_metric
+from fitrank.systems import score
 
 SICK = [1] * 10 + [0] * 90
 LABELS = "accuracy balanced_accuracy precision recall f1 f1_macro f1_weighted matthews_corrcoef"

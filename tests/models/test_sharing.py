@@ -11,12 +11,18 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import ParameterGrid
 
-from fitrank.models.blueprint import blueprints, seeded
-from fitrank.models.families import FAMILIES
-from fitrank.models.fitting import gives_margins, takes_weights
-from fitrank.models.sample import Sample
-from fitrank.models.sharing.catalogue import share_key, sharing_for
-from fitrank.models.sharing.steps import at_full_size, cut_down
+from fitrank.models import (
+    FAMILIES,
+    Sample,
+    at_full_size,
+    cut_down,
+    gives_margins,
+    make_settings,
+    seeded,
+    share_key,
+    sharing_for,
+    takes_weights,
+)
 
 DEPTHS, SIZES = [None, 1, 3, 5, 6, 7, 8, 9, 30], [1, 2, 5, 8]
 BALANCE = {"class_weight": [None, "balanced"]}
@@ -82,7 +88,7 @@ def test_shared_work_answers_as_separate_fits_do(name, task, data, seed, k, coar
     if task == "regression":
         grid.pop("class_weight", None)
     grid = ParameterGrid({f"m__{key}": values for key, values in grid.items()})
-    made = list(blueprints([("m", estimator)], list(grid)))
+    made = list(make_settings([("m", estimator)], list(grid)))
     sample = make_sample(seed, task, k, coarse, weighted and takes_weights(estimator))
     assert len({share_key(each) for each in made}) == 1
 
@@ -115,14 +121,14 @@ def test_shared_work_answers_as_separate_fits_do(name, task, data, seed, k, coar
 )
 def test_settings_outside_a_shortcut_take_the_plain_path(name, params):
     estimator = FAMILIES[name].build("classification")[0].set_params(**params)
-    (made,) = blueprints([("m", estimator)], [{}])
+    (made,) = make_settings([("m", estimator)], [{}])
     assert sharing_for(made) is None
 
 
 def test_a_forest_refuses_the_shortcut_on_gaps_which_a_lone_tree_would_misread():
     sample = make_sample(0, "regression", 0, coarse=False, weighted=False)
     sample = replace(sample, X=np.where(sample.X > 1.5, np.nan, sample.X))
-    (made,) = blueprints([("m", FAMILIES["random_forest"].build("regression")[0])], [{}])
+    (made,) = make_settings([("m", FAMILIES["random_forest"].build("regression")[0])], [{}])
     with pytest.raises(ValueError, match="NaN"):
         list(sharing_for(made).run([made.model.estimator], sample))
 

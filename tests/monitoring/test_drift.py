@@ -3,10 +3,10 @@
 import json
 from dataclasses import asdict
 
+import generated
 import numpy as np
 import pandas as pd
 import pytest
-import tables
 
 from fitrank import ConfigError, DataError, monitor
 
@@ -35,7 +35,7 @@ def draw(seed, n_rows, signal=1.5):
 
 def train(table, model=LINEAR, **sections):
     sections = {"preprocessing": "auto", "output": {"refit": "all", "report": False}} | sections
-    return tables.run(table, [model], **sections)
+    return generated.run(table, [model], **sections)
 
 
 def new(seed, n_rows):
@@ -113,7 +113,7 @@ def test_new_categories_and_gaps_are_named_and_are_drift_when_common(results, n_
 
 
 def test_rows_that_the_model_refuses_are_counted_and_the_rest_is_checked():
-    table = tables.classes(400)
+    table = generated.classes(400)
     batch = table.assign(x1=table.x1.mask(table.index % 100 == 7), x2=table.x2 + 3)
     found = monitor(train(table, preprocessing={}), batch)
     assert found.drifted == ["x1", "x2"]
@@ -123,7 +123,7 @@ def test_rows_that_the_model_refuses_are_counted_and_the_rest_is_checked():
 
 @pytest.mark.parametrize("preprocessing", ["auto", {}])
 def test_dates_identifiers_and_unused_columns_are_not_tested(preprocessing):
-    table = tables.classes(400).assign(id=np.arange(400), unused=0.5)
+    table = generated.classes(400).assign(id=np.arange(400), unused=0.5)
     if preprocessing:
         table["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(table.index % 50, "D")
     trained = train(table, TREE, exclude=["unused"], preprocessing=preprocessing)

@@ -1,9 +1,9 @@
 """The score and the threshold, on batches with labels."""
 
+import generated
 import numpy as np
 import pandas as pd
 import pytest
-import tables
 from sklearn import metrics
 
 from fitrank import Benchmark, monitor
@@ -23,7 +23,7 @@ def draw(seed, n_rows, slope=2.0, level=-1.5):
 
 def train(metric=None, **sections):
     evaluation = {"primary_metric": metric}
-    return tables.run(draw(0, 3000), LINEAR, evaluation=evaluation, **sections)
+    return generated.run(draw(0, 3000), LINEAR, evaluation=evaluation, **sections)
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +153,8 @@ def test_rare_large_errors_that_training_missed_are_no_loss():
         return pd.DataFrame({"x": x, "y": x + rng.lognormal(size=n_rows)})
 
     batch, ridge = skewed(100, 10_000), [{"name": "ridge", "params": {"alpha": [1]}}]
-    scores = [monitor(tables.run(skewed(seed, 400), ridge), batch).scores[0] for seed in range(20)]
+    scores = [
+        monitor(generated.run(skewed(seed, 400), ridge), batch).scores[0] for seed in range(20)
+    ]
     assert np.mean([score.found.low > score.expected.high for score in scores]) > 0.1
     assert np.mean([score.worse for score in scores]) <= 0.05

@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Costs, Output, Truth
-from fitrank.ranking.baselines import baselines
+from fitrank.metrics import Costs, Output, Truth, get_metric
+from fitrank.ranking import baselines
 
 Y = np.repeat([0, 1], [80, 20])
 

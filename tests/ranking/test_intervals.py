@@ -6,11 +6,10 @@ from ranking_cases import RMSE, judge_of, right_at, scored
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Costs, Output, Truth
+from fitrank.metrics import Costs, Output, Truth, get_metric
+from fitrank.ranking import tied_with_best
 from fitrank.ranking.intervals import around, interval, score_interval
 from fitrank.ranking.resampling import FoldResampler
-from fitrank.ranking.ties import tied_with_best
 
 MAE = get_metric("mean_absolute_error")
 ACCURACY = get_metric("accuracy")

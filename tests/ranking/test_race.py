@@ -1,8 +1,8 @@
 import numpy as np
 from ranking_cases import RMSE, judge_of
 
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.ranking.race import survivors
+from fitrank.metrics import Output, Truth
+from fitrank.ranking import survivors
 
 Y = np.zeros(2000)
 

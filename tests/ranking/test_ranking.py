@@ -4,15 +4,12 @@ from ranking_cases import RMSE, candidate, judge_of, lazy_candidates, right_at, 
 from scipy import stats
 
 from fitrank.errors import SearchError
-from fitrank.metrics.catalogue import all_metrics, get_metric
-from fitrank.metrics.inputs import Costs, Output, Truth
-from fitrank.ranking.agreement import agreement, winners_under
-from fitrank.ranking.evidence import Setting
-from fitrank.ranking.ranking import rank
+from fitrank.metrics import Costs, Output, Truth, all_metrics, get_metric
+from fitrank.ranking import Predictions, agreement, rank, winners_under
 
 Y = np.random.default_rng(1).normal(50, 10, 500)
 CLASSES = Truth(np.tile([0, 1], 100), 2, 1)
-BROKEN = candidate("broken", Setting({}, "failed", None, (), "It broke."))
+BROKEN = candidate("broken", Predictions({}, "failed", None, (), "It broke."))
 
 
 def off_by(size, seed):
@@ -28,8 +25,8 @@ def test_ok_rows_come_first_and_equal_scores_keep_their_order():
     ranking = ranked(
         Truth(Y), RMSE, BROKEN, candidate("c", Y + 99), candidate("b", Y + 1), candidate("a", Y + 1)
     )
-    assert [s.status for s in ranking.standings] == ["ok"] * 3 + ["baseline"] * 2 + ["failed"]
-    assert [s.label for s in ranking.standings[:3]] == ["b", "a", "c"]
+    assert [s.status for s in ranking.entries] == ["ok"] * 3 + ["baseline"] * 2 + ["failed"]
+    assert [s.label for s in ranking.entries[:3]] == ["b", "a", "c"]
     assert ranking.tied == ("b", "a")
 
 
@@ -74,7 +71,7 @@ def test_the_best_of_many_guesses_is_expected_to_score_as_a_guess():
 def test_settings_that_the_race_dropped_lower_the_expected_score():
     guesses = np.random.default_rng(0).integers(2, size=(30, 200))
     leader, *behind = sorted(guesses, key=lambda guess: np.sum(guess[:80] != CLASSES.values[:80]))
-    dropped = [Setting({}, "dropped", Output(guess[:80]), (0, 0)) for guess in behind]
+    dropped = [Predictions({}, "dropped", Output(guess[:80]), (0, 0)) for guess in behind]
     alone = ranked(CLASSES, "accuracy", candidate("a", leader))
     raced = ranked(CLASSES, "accuracy", candidate("a", leader, *dropped))
     assert raced.expected.value < alone.expected.value - 0.02
@@ -118,7 +115,7 @@ def test_every_metric_of_tables_gives_a_sound_verdict(metric):
         outputs = [Output(c.argmax(axis=1), c / c.sum(axis=1, keepdims=True)) for c in chances]
     else:
         truth, outputs = Truth(Y, weight=1 + rng.random(500)), [off_by(1, 0), off_by(1, 2)]
-    ranking = ranked(truth, metric.name, *map(candidate, "ab", outputs))
+    ranking = ranked(truth, metric.name, *map(candidate, "ab", outputs, strict=True))
     assert ranking.tied[0] == ranking.winner.label
     assert metric.sign * (ranking.winner.score - ranking.expected.value) >= 0
     for each in (ranking.expected, *ranking.intervals.values()):
@@ -131,7 +128,9 @@ def test_another_metric_may_have_another_winner():
     sure = scored(np.where(np.arange(200) < 4, 1.0 - y, y))
     unsure = scored(np.where(np.arange(200) < 10, 0.6 - 0.2 * y, 0.1 + 0.8 * y))
     judge = judge_of(CLASSES, "accuracy")
-    ranking = rank(judge, [candidate("bare", y), *map(candidate, "su", [sure, unsure])], 0)
+    ranking = rank(
+        judge, [candidate("bare", y), *map(candidate, "su", [sure, unsure], strict=True)], 0
+    )
     (other,) = winners_under(ranking, judge.validation, [get_metric("log_loss")])
     assert (other.winner, other.ranks) == ("u", {"u": 1, "s": 2})
 

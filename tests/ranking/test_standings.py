@@ -3,32 +3,29 @@ import pytest
 from ranking_cases import RMSE, candidate, judge_of, lazy_candidates, scored
 from sklearn.metrics import mean_absolute_error
 
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.ranking.evidence import Setting
-from fitrank.ranking.standings import cv_score
+from fitrank.metrics import Output, Truth, Unscorable, get_metric
+from fitrank.ranking import Predictions, cv_score
 
 Y = np.linspace(1, 5, 50)
 
 
 def test_the_first_of_equal_best_settings_is_chosen():
-    standing = judge_of(Truth(Y), RMSE).choose(candidate("a", Y + 2, Y + 1, Y + 1))
-    assert (standing.setting, standing.score) == (1, pytest.approx(1))
+    entry = judge_of(Truth(Y), RMSE).choose(candidate("a", Y + 2, Y + 1, Y + 1))
+    assert (entry.setting, entry.score) == (1, pytest.approx(1))
 
 
 def test_a_setting_without_every_fold_never_wins():
-    dropped = Setting({}, "dropped", Output(Y[:20]), (0.0, 0.0))
-    standing = judge_of(Truth(Y), RMSE).choose(candidate("a", dropped, Y + 1))
-    assert standing.setting == 1
-    assert standing.trial_scores[0] == (0, 0)
+    dropped = Predictions({}, "dropped", Output(Y[:20]), (0.0, 0.0))
+    entry = judge_of(Truth(Y), RMSE).choose(candidate("a", dropped, Y + 1))
+    assert entry.setting == 1
+    assert entry.trial_scores[0] == (0, 0)
 
 
 def test_an_unscorable_setting_costs_only_itself():
     judge = judge_of(Truth(Y), "root_mean_squared_log_error")
-    standing = judge.choose(candidate("a", Y - 9, Y + 1))
-    assert (standing.status, standing.setting) == ("ok", 1)
-    assert "undefined" in standing.setting_errors[0]
+    entry = judge.choose(candidate("a", Y - 9, Y + 1))
+    assert (entry.status, entry.setting) == ("ok", 1)
+    assert "undefined" in entry.setting_errors[0]
 
 
 @pytest.mark.parametrize(
@@ -40,20 +37,20 @@ def test_an_unscorable_setting_costs_only_itself():
     ],
 )
 def test_a_candidate_without_a_finished_setting_says_why(statuses, outcome):
-    settings = [Setting({}, status, None, (), f"why {status}") for status in statuses]
+    settings = [Predictions({}, status, None, (), f"why {status}") for status in statuses]
     judge = judge_of(Truth(Y), RMSE)
-    standing = judge.choose(candidate("a", *settings))
-    assert (standing.status, standing.score, standing.error) == (outcome, None, f"why {outcome}")
+    entry = judge.choose(candidate("a", *settings))
+    assert (entry.status, entry.score, entry.error) == (outcome, None, f"why {outcome}")
     with pytest.raises(Unscorable):
-        cv_score(standing, judge.validation, judge.metric)
+        cv_score(entry, judge.validation, judge.metric)
 
 
 def test_a_secondary_score_is_the_mean_over_folds():
     guess = Y + np.random.default_rng(0).standard_normal(50)
     judge = judge_of(Truth(Y), RMSE, n_folds=3)
     folds = [mean_absolute_error(Y[fold], guess[fold]) for fold in judge.validation.folds]
-    standing = judge.choose(candidate("a", guess))
-    score = cv_score(standing, judge.validation, get_metric("mean_absolute_error"))
+    entry = judge.choose(candidate("a", guess))
+    score = cv_score(entry, judge.validation, get_metric("mean_absolute_error"))
     assert score == pytest.approx(np.mean(folds))
 
 

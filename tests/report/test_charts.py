@@ -13,9 +13,9 @@ from report.cases import case
 from sklearn import metrics
 
 from fitrank import ConfigError
+from fitrank.analysis import divide
 from fitrank.report.charts import Axis
 from fitrank.report.scales import Scale
-from fitrank.runs.slices import divide
 
 SHARED = ["ranking", "metrics", "folds", "fit_time", "predict_time", "importance"]
 BY_CLASS = ["confusion", "classes", "roc", "precision_recall", "gain", "lift", "calibration"]
@@ -33,7 +33,7 @@ def numbers(grid):
 def out_of_fold(results):
     """The winner's answers, with the true values and the table's columns."""
     record = results._run.record
-    validation = record.terms.validation
+    validation = record.scoring.validation
     answers = {"true": validation.truth.values, "answer": record.ranking.winner.output.predicted}
     return cases.table()[0].iloc[validation.rows].assign(**answers)
 

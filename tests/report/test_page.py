@@ -12,9 +12,9 @@ from report import cases
 from report.cases import NAMES, case
 
 from fitrank.cli.main import invoke
-from fitrank.config.loading import load_config
-from fitrank.report import page
-from fitrank.runs.storage import read_results
+from fitrank.config import load_config
+from fitrank.report import run_page as page
+from fitrank.runs import read_results
 
 
 def report(folder):
@@ -110,7 +110,7 @@ def test_the_page_says_what_importance_rests_on_or_why_it_is_absent(exported):
     metadata = json.loads((exported("two") / "metadata.json").read_bytes())
 
     def said(predict_us, importance):
-        refits = {key: replace(r, predict_us=predict_us) for key, r in run.record.refits.items()}
+        refits = {key: replace(r, predict_us=predict_us) for key, r in run.refits.items()}
         changed = replace(run, record=run.record.with_refits(refits), importance=importance)
         return page.report_page(changed, metadata)
 

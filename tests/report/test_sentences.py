@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+import generated
 import numpy as np
 import pytest
 
-from fitrank.benchmark.concluding import conclude
-from fitrank.ranking.evidence import OUT_OF_TIME
+from fitrank.benchmark import conclude
+from fitrank.ranking import OUT_OF_TIME
 from fitrank.report.sentences import headline
-from tests import tables
 
 LINEAR = {"name": "logistic_regression", "params": {"C": [1]}}
 RIDGE = {"name": "ridge", "params": {"alpha": [1]}}
@@ -21,7 +21,7 @@ def said(results):
 
 @pytest.fixture(scope="module")
 def raced():
-    return tables.run(tables.numbers(300), [RIDGE, STUMPS], evaluation={"search": "race"})
+    return generated.run(generated.numbers(300), [RIDGE, STUMPS], evaluation={"search": "race"})
 
 
 def test_a_dropped_candidate_is_held_against_the_winner_on_the_folds_that_it_ran(raced):
@@ -39,7 +39,7 @@ def test_a_dropped_candidate_is_held_against_the_winner_on_the_folds_that_it_ran
 
 def test_a_candidate_that_ran_out_of_time_is_not_said_to_be_behind(raced):
     run = raced._run
-    winner, loser = run.record.candidates
+    winner, loser = run.candidates
     late = replace(loser.settings[1], output=None, fit_s=(), error=OUT_OF_TIME)
     loser = replace(loser, settings=(loser.settings[0], late))
     text = " ".join(headline(conclude(replace(run.record, candidates=(winner, loser)), run.model)))
@@ -47,22 +47,22 @@ def test_a_candidate_that_ran_out_of_time_is_not_said_to_be_behind(raced):
 
 
 def test_a_lead_is_beyond_noise_only_where_noise_was_measured():
-    results = tables.run(tables.numbers(), [RIDGE, STUMPS])
+    results = generated.run(generated.numbers(), [RIDGE, STUMPS])
     assert "by more than noise" in said(results)
     assert "by more than noise" not in said(results.rerank("max_error"))
 
 
 def test_the_lazy_answer_is_named_as_it_was_scored():
-    table = tables.classes(weights=[0.7])
-    results = tables.run(table.assign(y=np.where(table.y, "Yes", "No")), [LINEAR])
+    table = generated.classes(weights=[0.7])
+    results = generated.run(table.assign(y=np.where(table.y, "Yes", "No")), [LINEAR])
     assert 'Always answering "No" scores' in said(results.rerank("accuracy"))
     assert "Always giving the classes' shares" in said(results.rerank("log_loss"))
 
 
 @pytest.mark.parametrize("kept", ["winner", "recommended"])
 def test_when_the_simpler_candidate_is_not_the_winner_it_says_which_is_kept(kept):
-    results = tables.run(
-        tables.classes(),
+    results = generated.run(
+        generated.classes(),
         [LINEAR, "naive_bayes"],
         evaluation={"primary_metric": "f1"},
         decision={"threshold": "auto"},

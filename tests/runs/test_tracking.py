@@ -1,15 +1,15 @@
+import generated
 import pytest
-import tables
 
-from fitrank.runs.tracking import log_to_mlflow
+from fitrank.runs import log_to_mlflow
 
 
 def test_a_run_is_logged_to_a_real_store(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     mlflow = pytest.importorskip("mlflow")
-    results = tables.run(
-        tables.classes(), ["knn", "naive_bayes"], evaluation={"metrics": ["fbeta@2"]}
+    results = generated.run(
+        generated.classes(), ["knn", "naive_bayes"], evaluation={"metrics": ["fbeta@2"]}
     )
     uri = f"sqlite:///{tmp_path / 'store.db'}"
     run_id = log_to_mlflow(results.export(tmp_path / "run"), "trial", uri)
@@ -24,4 +24,4 @@ def test_a_run_is_logged_to_a_real_store(tmp_path, monkeypatch):
         [parent.info.experiment_id], f"tags.mlflow.parentRunId='{run_id}'"
     )
     logged = {child.info.run_name: child.data.metrics["cv_fbeta_at_2"] for child in children}
-    assert logged == tables.ranked(results)["cv_fbeta@2"].to_dict()
+    assert logged == generated.ranked(results)["cv_fbeta@2"].to_dict()

@@ -1,10 +1,10 @@
+import generated
 import pandas as pd
 import pytest
-import tables
 
 from fitrank import ConfigError, DataError, load_model
-from fitrank.data.table import Column
-from fitrank.runs.profile import cut_in_words, profile_column
+from fitrank.analysis import cut_in_words, profile_column
+from fitrank.tables import Column
 
 
 def test_cuts_are_named_by_the_values_beside_them():
@@ -14,7 +14,7 @@ def test_cuts_are_named_by_the_values_beside_them():
 
 
 def test_a_folder_of_runs_is_pointed_to_the_newest_one(tmp_path):
-    results = tables.run(tables.numbers(), ["ridge"], output={"report": False})
+    results = generated.run(generated.numbers(), ["ridge"], output={"report": False})
     results.export(tmp_path / "first")
     assert len(repr(results.best_model().card)) < 50
     with pytest.raises(DataError, match=r"not a results folder.*first"):
@@ -23,9 +23,9 @@ def test_a_folder_of_runs_is_pointed_to_the_newest_one(tmp_path):
 
 def test_a_metric_keyword_is_pointed_to_its_place():
     with pytest.raises(ConfigError, match="primary_metric"):
-        tables.run(tables.numbers(), ["ridge"], metric="mae")
+        generated.run(generated.numbers(), ["ridge"], metric="mae")
 
 
 def test_the_summary_tells_a_float_from_a_whole_number():
     tree = {"name": "decision_tree", "params": {"max_features": [1.0]}}
-    assert "max_features=1.0" in repr(tables.run(tables.numbers(), [tree]))
+    assert "max_features=1.0" in repr(generated.run(generated.numbers(), [tree]))

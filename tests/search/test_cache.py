@@ -18,13 +18,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 from fitrank import Benchmark
 from fitrank.cli.main import invoke
-from fitrank.metrics.inputs import Output
-from fitrank.models import identity
-from fitrank.models.blueprint import blueprints
-from fitrank.models.identity import TRANSIENT, describe
+from fitrank.metrics import Output
+from fitrank.models import TRANSIENT, describe, identity, make_settings
+from fitrank.search import Memory, Problem, Trial
 from fitrank.search.cache import Cache, cache_folder, cache_size
-from fitrank.search.memory import Memory
-from fitrank.search.problem import Problem, Trial
 
 FOLDS = 3
 # The saved model is fitted every time, since the cache holds predictions only.
@@ -224,7 +221,7 @@ def test_a_custom_estimator_is_served_only_while_its_code_is_the_same(own, tmp_p
     problem = Problem(np.zeros((4, 1)), rows % 2, np.arange(2), ((rows, rows),), 1)
 
     def blueprint():
-        return next(blueprints([("model", own())], [{}]))
+        return next(make_settings([("model", own())], [{}]))
 
     with closing(Memory(problem, "table")) as memory:
         before, trial = blueprint(), Trial("ok", Output(rows))

@@ -2,10 +2,10 @@
 
 import time
 
+import generated
 import numpy as np
 import pandas as pd
 import pytest
-import tables
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 
@@ -26,18 +26,19 @@ MODELS = [
 def test_results_do_not_depend_on_the_number_of_cores(evaluation, monkeypatch):
     monkeypatch.setattr(pool, "_SMALL_S", 0)
     one, three = (
-        tables.run(tables.classes(600), MODELS, evaluation=evaluation, project={"n_jobs": n})
+        generated.run(generated.classes(600), MODELS, evaluation=evaluation, project={"n_jobs": n})
         for n in (1, 3)
     )
     for table in ("leaderboard", "trials"):
-        frames = (tables.without_times(getattr(results, table)()) for results in (one, three))
+        frames = (generated.without_times(getattr(results, table)()) for results in (one, three))
         pd.testing.assert_frame_equal(*frames, check_exact=True)
     assert one.verdict() == three.verdict()
 
 
 def test_a_race_drops_what_is_behind_and_ranks_only_on_complete_folds():
     grid, race = (
-        tables.run(tables.classes(1500), MODELS, evaluation={"search": s}) for s in ("grid", "race")
+        generated.run(generated.classes(1500), MODELS, evaluation={"search": s})
+        for s in ("grid", "race")
     )
     trials, full = race.trials(), grid.trials()
     ran = trials.status == "ok"
@@ -47,7 +48,7 @@ def test_a_race_drops_what_is_behind_and_ranks_only_on_complete_folds():
     assert board.status["DummyClassifier"] == "dropped" and pd.isna(
         board["rank"]["DummyClassifier"]
     )
-    for model, row in tables.ranked(race).iterrows():
+    for model, row in generated.ranked(race).iterrows():
         chosen = trials[(trials.model == model) & (trials.params == row.best_params)]
         assert (chosen.status == "ok").sum() == 5
     best = grid.leaderboard().iloc[0]
@@ -71,12 +72,12 @@ class Fragile(RegressorMixin, BaseEstimator):
 
 
 def test_those_who_lost_to_a_leader_that_later_fails_get_back_into_the_race():
-    table, weak = tables.numbers(1000), {"name": "ridge", "params": {"alpha": [1e4, 1e6]}}
-    last_fold = tables.run(table, [weak])._run.record.terms.splits.folds[-1][1]
+    table, weak = generated.numbers(1000), {"name": "ridge", "params": {"alpha": [1e4, 1e6]}}
+    last_fold = generated.run(table, [weak])._run.record.scoring.splits.folds[-1][1]
     race = {"search": "race"}
-    sound = tables.run(table, [Fragile(), weak], evaluation=race).leaderboard()
+    sound = generated.run(table, [Fragile(), weak], evaluation=race).leaderboard()
     assert sound.set_index("model").status["ridge"] == "dropped"
-    results = tables.run(table, [Fragile(table.x0[last_fold[0]]), weak], evaluation=race)
+    results = generated.run(table, [Fragile(table.x0[last_fold[0]]), weak], evaluation=race)
     assert results.verdict().winner == "ridge"
     assert "broke late" in results.leaderboard().set_index("model").error["Fragile"]
 
@@ -88,8 +89,10 @@ class Endless(RegressorMixin, BaseEstimator):
 
 @pytest.mark.parametrize("search", ["grid", "race"])
 def test_a_budget_stops_what_would_never_end_and_leaves_a_ranked_model(search):
-    table, evaluation = tables.numbers(), {"time_budget": 0.01, "search": search}
-    results = tables.run(table, [Endless(), "ridge"], evaluation=evaluation, project={"n_jobs": 2})
+    table, evaluation = generated.numbers(), {"time_budget": 0.01, "search": search}
+    results = generated.run(
+        table, [Endless(), "ridge"], evaluation=evaluation, project={"n_jobs": 2}
+    )
     board = results.leaderboard().set_index("model")
     assert board.status["Endless"] == "dropped" and "time budget" in board.error["Endless"]
     assert board.test_r2["ridge"] > 0.5
@@ -99,5 +102,7 @@ def test_a_budget_stops_what_would_never_end_and_leaves_a_ranked_model(search):
 def test_a_budget_gives_up_an_endless_first_candidate_for_the_next():
     evaluation = {"time_budget": 0.01}
     models = [Endless(), Fragile()]
-    results = tables.run(tables.numbers(), models, evaluation=evaluation, project={"n_jobs": 2})
+    results = generated.run(
+        generated.numbers(), models, evaluation=evaluation, project={"n_jobs": 2}
+    )
     assert results.verdict().winner == "Fragile"

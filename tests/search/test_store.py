@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fitrank import ConfigError, FitRankError
-from fitrank.metrics.inputs import Output
+from fitrank.metrics import Output
 from fitrank.search import store
 from fitrank.search.store import Store
 

@@ -1,7 +1,7 @@
+import generated
 import numpy as np
 import pandas as pd
 import pytest
-import tables
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
@@ -16,10 +16,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fitrank.searchcv.estimator import SearchCV
+from fitrank.searchcv import SearchCV
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-TABLE = tables.classes(200)
+TABLE = generated.classes(200)
 X, Y = TABLE.drop(columns="y"), TABLE.y
 WORDS = Y.map({0: "no", 1: "yes"})
 CHAIN = Pipeline([("scale", StandardScaler()), ("pca", PCA()), ("model", SVC())])

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.systems.api import compare, score
+from fitrank.systems import compare, score
 
 
 @pytest.fixture

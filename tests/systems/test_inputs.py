@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as sk
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.systems.api import compare, interval, score
+from fitrank.systems import compare, interval, score
 
 pytestmark = pytest.mark.filterwarnings("error")
 

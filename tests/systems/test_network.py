@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from fitrank.errors import ConfigError
-from fitrank.systems.api import compare, score
+from fitrank.systems import compare, score
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

@@ -17,8 +17,8 @@ from scipy import linalg, stats
 from skimage import metrics as skimage
 from sklearn import metrics as sk
 
-from fitrank.metrics.catalogue import get_metric
-from fitrank.systems.api import compare, interval, score
+from fitrank.metrics import get_metric
+from fitrank.systems import compare, interval, score
 
 SEEDS = st.integers(0, 10**6)
 WORDS = st.sampled_from(["a", "A", "cat", "sat,", "été", "on", " ", "1.5", "猫"])

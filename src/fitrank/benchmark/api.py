@@ -10,9 +10,8 @@ from fitrank.benchmark.job import run_plan
 from fitrank.benchmark.planning import make_plan
 from fitrank.benchmark.reading import Rows
 from fitrank.benchmark.results import Results
-from fitrank.config.loading import from_mapping, load_config
-from fitrank.config.schema import Config, Data
-from fitrank.report.progress import progress_bar
+from fitrank.config import Config, Data, from_mapping, load_config
+from fitrank.report import progress_bar
 
 
 class Benchmark:
@@ -51,7 +50,7 @@ class Benchmark:
 
     def validate(self) -> Config:
         """Check everything against the data, fit nothing, and return the choices made."""
-        return make_plan(take_in(self._source, self._rows)).terms.config
+        return make_plan(take_in(self._source, self._rows)).scoring.config
 
     def run(self, *, cache: bool = False) -> Results:
         """Nothing is written, unless `cache` lets it share finished trials with other runs."""

@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fitrank.config.document import KeyPath, Problems
-from fitrank.config.schema import Config, ModelSpec, ReductionSpec
+from fitrank.config import Config, KeyPath, ModelSpec, Problems, ReductionSpec
 from fitrank.errors import ConfigError, nearest
-from fitrank.models.classes import check_estimator, import_estimator
-from fitrank.models.families import Family, Grid, family_of, get_family
-from fitrank.models.identity import library_of
-from fitrank.models.reductions import get_reduction
-from fitrank.models.stopping import can_stop_early
+from fitrank.models import (
+    Family,
+    Grid,
+    can_stop_early,
+    check_estimator,
+    family_of,
+    get_family,
+    get_reduction,
+    import_estimator,
+    library_of,
+)
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from fitrank.config.editing import changed
-from fitrank.config.schema import Config, ModelSpec
-from fitrank.data.dataset import Dataset
-from fitrank.data.splits import Splits
-from fitrank.data.table import Column
-from fitrank.models.portfolio import Shape, draws_to_fill, portfolio
+from fitrank.config import Config, ModelSpec, changed
+from fitrank.data import Dataset, Splits
+from fitrank.models import Shape, draws_to_fill, portfolio
+from fitrank.tables import Column
 
 # Below this share of an even split, a class is rare enough for class weights to be worth trying.
 _RARE = 0.7

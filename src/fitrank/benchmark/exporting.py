@@ -3,16 +3,14 @@
 import logging
 from pathlib import Path
 
-from fitrank.runs.folder import new_folder
-from fitrank.runs.kept import Absent
-from fitrank.runs.run import Run
-from fitrank.runs.storage import write_results
+from fitrank.predictor import Absent
+from fitrank.runs import Run, new_folder, write_results
 
 log = logging.getLogger("fitrank")
 
 
 def export(run: Run, path: Path) -> Path:
-    output, stopped = run.record.terms.config.output, None
+    output, stopped = run.record.scoring.config.output, None
     with new_folder(path) as folder:
         if output.save_best_model and not isinstance(run.model, Absent):
             run.model.write(folder)
@@ -27,7 +25,7 @@ def export(run: Run, path: Path) -> Path:
 def _add_report(run: Run, folder: Path, name: Path) -> BaseException | None:
     """Nothing that goes wrong here may lose the results, so an interrupt is returned for later."""
     try:
-        from fitrank.report.page import write_report
+        from fitrank.report import write_report
 
         write_report(run, folder)
     except BaseException as error:

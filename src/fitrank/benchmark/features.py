@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from fitrank.checks.columns import Screening
-from fitrank.config.schema import Config
-from fitrank.data.dataset import Dataset
-from fitrank.data.labels import list_classes
-from fitrank.data.table import Column
+from fitrank.checks import Screening
+from fitrank.config import Config
+from fitrank.data import Dataset, list_classes
+from fitrank.tables import Column
 
 
 def columns_to_leave_out(config: Config, screening: Screening, chosen: bool) -> list[str]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from fitrank.config.document import Problems
-from fitrank.config.schema import Config, Group, Step
-from fitrank.data.table import Table
+from fitrank.config import Config, Group, Problems, Step
 from fitrank.errors import nearest
+from fitrank.tables import Table
 
 
 def group_problems(config: Config, names: Sequence[str], features: Sequence[str]) -> Problems:

@@ -7,14 +7,10 @@ from fitrank.benchmark.defaults import with_defaults
 from fitrank.benchmark.groups import codes_used_as_numbers, group_problems
 from fitrank.benchmark.reading import Rows, assemble, column_problems, read_source
 from fitrank.benchmark.scoring import settle_scoring, unknown_metrics
-from fitrank.config.document import Problems
-from fitrank.config.editing import changed
-from fitrank.config.loading import Source
-from fitrank.config.schema import Config
-from fitrank.data.dataset import Dataset
-from fitrank.data.table import Table
-from fitrank.data.target import infer_task, make_target
+from fitrank.config import Config, Problems, Source, changed
+from fitrank.data import Dataset, infer_task, make_target
 from fitrank.errors import ConfigError, DataError
+from fitrank.tables import Table
 
 
 @dataclass(frozen=True)

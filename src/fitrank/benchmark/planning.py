@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fitrank.benchmark.candidates import make_candidates
 from fitrank.benchmark.choices import choose_models, choose_reductions, with_default_grids
 from fitrank.benchmark.defaults import with_portfolio
 from fitrank.benchmark.features import columns_to_leave_out, input_columns, protections
@@ -13,41 +14,35 @@ from fitrank.benchmark.groups import group_problems
 from fitrank.benchmark.intake import Intake
 from fitrank.benchmark.preprocessing import Preprocessing
 from fitrank.benchmark.reading import side_columns
-from fitrank.benchmark.recipes import make_recipes
 from fitrank.benchmark.scoring import check_folds, settle_scoring
-from fitrank.checks.columns import Screening, screen
-from fitrank.checks.copies import copies
-from fitrank.checks.rows import check_rows
-from fitrank.config.editing import changed
-from fitrank.config.schema import Config
-from fitrank.data.dataset import Dataset, fingerprint
-from fitrank.data.splits import Protocol, Splits, make_splits
-from fitrank.models.inputs import model_inputs
-from fitrank.models.recipe import Recipe
-from fitrank.runs.record import Facts
-from fitrank.runs.terms import Terms
-from fitrank.search.problem import Problem
+from fitrank.candidates import Candidate
+from fitrank.checks import Screening, check_rows, copies, screen
+from fitrank.config import Config, changed
+from fitrank.data import Dataset, Protocol, Splits, fingerprint, make_splits
+from fitrank.models import Setting, model_inputs
+from fitrank.runs import DataSummary, Scoring
+from fitrank.search import Problem
 
 
 @dataclass(frozen=True)
 class Plan:
-    terms: Terms
-    facts: Facts
+    scoring: Scoring
+    data: DataSummary
     dataset: Dataset
     copies: np.ndarray | None
-    recipes: list[Recipe]
+    candidates: list[Candidate[Setting]]
 
     @property
     def test_split(self) -> int:
         """Which of the problem's splits is training against test rows. The next is all rows."""
-        return len(self.terms.splits.folds)
+        return len(self.scoring.splits.folds)
 
     def problem(self) -> Problem:
-        dataset, splits = self.dataset, self.terms.splits
+        dataset, splits = self.dataset, self.scoring.splits
         every = (np.arange(len(dataset)), np.arange(0))
-        parts = (p for r in self.recipes for p in (*r.blueprints[0].steps, r.blueprints[0].model))
+        parts = (p for r in self.candidates for p in (*r.settings[0].steps, r.settings[0].model))
         return Problem(
-            model_inputs(dataset.table.frame, self.facts.inputs),
+            model_inputs(dataset.table.frame, self.data.inputs),
             dataset.target.values,
             dataset.target.classes if len(dataset.target.classes) else None,
             (*splits.folds, (splits.train, splits.test), every),
@@ -56,7 +51,7 @@ class Plan:
             splits.group,
             dataset.time,
             splits.gap,
-            self.terms.seed,
+            self.scoring.seed,
             tuple({type(part.estimator).__module__ for part in parts} - {"__main__"}),
         )
 
@@ -93,12 +88,12 @@ def make_plan(intake: Intake) -> Plan:
 
     config = with_default_grids(config, models)
     preprocessing = Preprocessing(config, inputs, frame, _dtypes(intake.rows.table))
-    recipes = make_recipes(
+    candidates = make_candidates(
         config, models, reductions, preprocessing, dataset.target.classes.tolist()
     )
     by_name = {column.name: column for column in dataset.table.columns}
     costs = config.decision.costs
-    facts = Facts(
+    facts = DataSummary(
         config.data.dataset or table.source,
         _absolute(config.data.path),
         _absolute(config.evaluation.test_data),
@@ -110,9 +105,9 @@ def make_plan(intake: Intake) -> Plan:
         (*table.notes, *dataset.notes, *splits.notes, *reasons),
         tuple(findings),
     )
-    terms = Terms(config, dataset.target, dataset.weight, splits, frame[side_columns(config)])
-    check_folds(terms)
-    return Plan(terms, facts, dataset, twins, recipes)
+    scoring = Scoring(config, dataset.target, dataset.weight, splits, frame[side_columns(config)])
+    check_folds(scoring)
+    return Plan(scoring, facts, dataset, twins, candidates)
 
 
 def _split(config: Config, dataset: Dataset) -> tuple[np.ndarray | None, Splits, Screening]:

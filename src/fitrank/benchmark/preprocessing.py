@@ -9,23 +9,24 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from fitrank.benchmark.groups import groups_of, must_be_numbers
-from fitrank.config.schema import Config, Group
-from fitrank.data.labels import list_classes
-from fitrank.data.table import Column
+from fitrank.config import Config, Group
+from fitrank.data import list_classes
 from fitrank.errors import DataError
-from fitrank.models.families import Form
-from fitrank.models.fitting import LEARNERS
-from fitrank.models.identity import library_of
-from fitrank.models.inputs import AsGiven, input_kind
-from fitrank.models.numbering import Numbering
-from fitrank.models.preprocessing import (
+from fitrank.models import (
+    LEARNERS,
     ONE_HOT_CATEGORIES,
+    AsGiven,
+    Form,
+    Numbering,
     Steps,
     automatic,
     grouped,
+    input_kind,
+    library_of,
     make_step,
     native_categories,
 )
+from fitrank.tables import Column
 
 # 4 GB of numbers, in each worker.
 MAX_ENCODED_CELLS = 500_000_000

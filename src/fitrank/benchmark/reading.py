@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fitrank.config.document import Problems
-from fitrank.config.schema import Config
-from fitrank.data.dataset import Dataset, Roles, make_dataset, role_problems
-from fitrank.data.options import ReadOptions
-from fitrank.data.reading import load_dataset, read_table
-from fitrank.data.table import Table
+from fitrank.config import Config, Problems
+from fitrank.data import Dataset, Roles, make_dataset, role_problems
 from fitrank.errors import nearest
+from fitrank.tables import ReadOptions, Table, load_dataset, read_table
 
 
 @dataclass(frozen=True)

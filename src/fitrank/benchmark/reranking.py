@@ -5,18 +5,15 @@ from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from fitrank.benchmark.concluding import conclude, make_card
+from fitrank.benchmark.card import make_card
+from fitrank.benchmark.concluding import conclude
 from fitrank.benchmark.reading import Rows
 from fitrank.benchmark.scoring import check_folds, settle_scoring
-from fitrank.config.document import Problems
-from fitrank.config.editing import changed
-from fitrank.config.loading import Source
-from fitrank.config.schema import Config, Decision
-from fitrank.data.labels import positive_class
+from fitrank.config import Config, Decision, Problems, Source, changed
+from fitrank.data import positive_class
 from fitrank.errors import ConfigError, DataError
-from fitrank.runs.kept import Absent, Kept
-from fitrank.runs.record import Record
-from fitrank.runs.run import Run
+from fitrank.predictor import Absent, Kept
+from fitrank.runs import Record, Run
 
 if TYPE_CHECKING:
     from fitrank.benchmark.planning import Plan
@@ -38,17 +35,17 @@ def rerank(
     started = monotonic()
     record = _under_new_terms(run.record, metric, positive, decision, rows)
     kept = _carried_over(run, record)
-    unfitted = any(s.status == "ok" and not record.refit(s) for s in record.ranking.standings)
+    unfitted = any(s.status == "ok" and not record.refit(s) for s in record.ranking.entries)
     if refit and (unfitted or isinstance(kept, Absent)):
         from fitrank.benchmark.fitting import fitter_for
         from fitrank.benchmark.job import finish
 
-        plan = replace(_plan_again(run.record, rows), terms=record.terms)
+        plan = replace(_plan_again(run.record, rows), scoring=record.scoring)
         with fitter_for(plan, cache, here=True) as fitter:
             again = finish(record, fitter)
     else:
         again = conclude(record, kept)
-        same = not isinstance(kept, Absent) and record.terms.metric.name == run.verdict.metric
+        same = not isinstance(kept, Absent) and record.scoring.metric.name == run.verdict.metric
         same = same and decision is None and positive is None
         again = replace(again, importance=run.importance if same else {})
     return replace(again, seconds=monotonic() - started)
@@ -57,8 +54,8 @@ def rerank(
 def _under_new_terms(
     old: Record, metric: str | None, positive: Any, decision: Decision | None, rows: Rows | None
 ) -> Record:
-    terms, facts, before = old.terms, old.facts, old.terms.config
-    target, side = terms.target, terms.side
+    scoring, facts, before = old.scoring, old.data, old.scoring.config
+    target, side = scoring.target, scoring.side
     if positive is not None:
         if target.task == "regression":
             raise ConfigError("A positive class belongs to classification, and this is regression.")
@@ -84,7 +81,7 @@ def _under_new_terms(
     config: Config = changed(before, decision=decision, evaluation=evaluation)
     choices = list(facts.choices)
     while True:
-        settled, reasons, problems = settle_scoring(config, target, terms.weight, side)
+        settled, reasons, problems = settle_scoring(config, target, scoring.weight, side)
         config, dropped = _without_misfits(config, problems, inherited)
         if not dropped:
             break
@@ -100,9 +97,9 @@ def _under_new_terms(
         cost_columns=tuple(known[name] for name in needed),
         ranked_before=(*facts.ranked_before, was),
     )
-    terms = replace(terms, config=config, target=target, side=side)
-    check_folds(terms)
-    return replace(old, terms=terms, facts=facts)
+    scoring = replace(scoring, config=config, target=target, side=side)
+    check_folds(scoring)
+    return replace(old, scoring=scoring, data=facts)
 
 
 def _without_misfits(
@@ -133,12 +130,12 @@ def _carried_over(run: Run, record: Record) -> Kept:
     return Absent(f"{saved.label} would need a fit, and none was allowed. Rank again with refits.")
 
 
-def _plan_again(record: Record, rows: Rows | None) -> "Plan":
+def _plan_again(record: Record, rows: Rows | None) -> Plan:
     """The table is not stored with the results, so it is read again, and must be the same."""
     from fitrank.benchmark.intake import take_in
     from fitrank.benchmark.planning import make_plan
 
-    config, facts, rows = record.terms.config, record.facts, rows or Rows()
+    config, facts, rows = record.scoring.config, record.data, rows or Rows()
     if rows.table is None and not (facts.path or config.data.dataset):
         raise DataError(f"This needs the table, which was in memory: pass it as data=. {_WITHOUT}")
     config = changed(config, data={"path": facts.path}, evaluation={"test_data": facts.test_path})
@@ -146,6 +143,6 @@ def _plan_again(record: Record, rows: Rows | None) -> "Plan":
         plan = make_plan(take_in(Source(config), rows))
     except (ConfigError, DataError) as error:
         raise type(error)(f"{error}\n{_WITHOUT}") from error
-    if plan.facts.fingerprint != facts.fingerprint:
+    if plan.data.fingerprint != facts.fingerprint:
         raise DataError(f"{facts.source} has changed since the run. {_WITHOUT}")
     return plan

@@ -16,25 +16,21 @@ import pandas as pd
 from fitrank.benchmark.exporting import export
 from fitrank.benchmark.reading import Rows
 from fitrank.benchmark.reranking import rerank
-from fitrank.config.loading import from_mapping
-from fitrank.data.labels import find_label
-from fitrank.decisions.curves import curve
+from fitrank.config import from_mapping
+from fitrank.data import find_label
+from fitrank.decisions import curve
 from fitrank.errors import ConfigError, nearest
-from fitrank.metrics.inputs import Output
-from fitrank.ranking.agreement import Agreement, agreement
-from fitrank.ranking.standings import Standing
-from fitrank.report.summary import summary
-from fitrank.runs.leaderboard import leaderboard_frame, row_label, trials_frame
-from fitrank.runs.run import Run
-from fitrank.runs.storage import read_results
-from fitrank.runs.verdict import Verdict
+from fitrank.metrics import Output
+from fitrank.ranking import Agreement, Entry, agreement
+from fitrank.report import summary
+from fitrank.runs import Run, Verdict, leaderboard_frame, read_results, row_label, trials_frame
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fitrank.config.schema import Config
-    from fitrank.report.charts import Chart
-    from fitrank.runs.model import Model
+    from fitrank.config import Config
+    from fitrank.predictor import Model
+    from fitrank.report import Chart
 
 
 class Results:
@@ -46,12 +42,12 @@ class Results:
     @property
     def config(self) -> Config:
         """With every default and automatic choice filled in."""
-        return self._run.record.terms.config
+        return self._run.record.scoring.config
 
     @property
     def choices(self) -> tuple[str, ...]:
         """What was found in the table or decided for you, each with its reason."""
-        return self._run.record.facts.choices
+        return self._run.record.data.choices
 
     def leaderboard(self) -> pd.DataFrame:
         return leaderboard_frame(self._run.leaderboard)
@@ -73,15 +69,15 @@ class Results:
 
         The index counts the rows that have a target. With repeats, it is the mean over them.
         """
-        standing, output = self._decided(label)
+        entry, output = self._decided(label)
         if output.probabilities is None:
             advice = "Set calibrate: sigmoid for it." if self._classes else "This is regression."
-            raise ConfigError(f"{standing.label} gives no probabilities. {advice}")
+            raise ConfigError(f"{entry.label} gives no probabilities. {advice}")
         return self._by_row(pd.DataFrame(output.probabilities, columns=self._classes))
 
     def curve(self, name: str, label: str | None = None, *, positive: Any = None) -> pd.DataFrame:
         """A curve from the out-of-fold output. With many classes, name the `positive` one."""
-        truth = self._run.record.terms.validation.truth
+        truth = self._run.record.scoring.validation.truth
         if positive is not None:
             if (code := find_label(positive, self._classes)) is None:
                 known = nearest(positive, map(str, self._classes))
@@ -123,7 +119,7 @@ class Results:
 
     def plot(self, name: str = "ranking") -> Figure:
         """One of the report's charts, as a matplotlib figure that pyplot does not hold on to."""
-        from fitrank.report.figures import draw
+        from fitrank.report import draw
 
         if name not in self._charts:
             raise ConfigError(f'This run has no chart "{name}". {nearest(name, self._charts)}')
@@ -133,32 +129,32 @@ class Results:
         return summary(self._run)
 
     def _repr_html_(self) -> str:
-        from fitrank.report.notebook import notebook_html
+        from fitrank.report import notebook_html
 
         return notebook_html(self._run)
 
     @cached_property
     def _charts(self) -> dict[str, Chart]:
-        from fitrank.report.contents import charts_by_name
+        from fitrank.report import charts_by_name
 
         return charts_by_name(self._run)
 
     @property
     def _classes(self) -> list[Any]:
-        return list(self._run.record.terms.target.classes.tolist())
+        return list(self._run.record.scoring.target.classes.tolist())
 
-    def _decided(self, label: str | None) -> tuple[Standing, Output]:
-        standings = {each.label: each for each in self._run.record.ranking.standings}
-        if (standing := standings.get(label or self._run.verdict.winner)) is None:
-            raise ConfigError(f'"{label}" is not a candidate. {nearest(label, standings)}')
-        if standing.output is None:
-            raise ConfigError(f"{standing.label} did not finish. {standing.error}")
-        return standing, standing.output
+    def _decided(self, label: str | None) -> tuple[Entry, Output]:
+        entries = {each.label: each for each in self._run.record.ranking.entries}
+        if (entry := entries.get(label or self._run.verdict.winner)) is None:
+            raise ConfigError(f'"{label}" is not a candidate. {nearest(label, entries)}')
+        if entry.output is None:
+            raise ConfigError(f"{entry.label} did not finish. {entry.error}")
+        return entry, entry.output
 
     def _by_row(self, frame: pd.DataFrame) -> pd.DataFrame:
         """In the order of the training rows, which is that of `train_test_split`."""
-        terms = self._run.record.terms
-        rows, train = terms.validation.rows, terms.splits.train
+        scoring = self._run.record.scoring
+        rows, train = scoring.validation.rows, scoring.splits.train
         return frame.groupby(rows).mean().loc[train[np.isin(train, rows)]].rename_axis("row")
 
 

@@ -6,18 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitrank.config.document import KeyPath, Problems
-from fitrank.config.editing import changed
-from fitrank.config.schema import Config
-from fitrank.data.labels import list_classes
-from fitrank.data.target import Target
+from fitrank.config import Config, KeyPath, Problems, changed
+from fitrank.data import Target, list_classes
 from fitrank.decisions import policy
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics import suitability
-from fitrank.metrics.advice import advise
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.declaration import Metric
-from fitrank.runs.terms import Terms, make_truth
+from fitrank.metrics import Metric, advise, get_metric, suitability
+from fitrank.runs import Scoring, make_truth
 
 _PRIMARY = {"classification": "f1_weighted", "regression": "root_mean_squared_error"}
 _SECONDARY = {
@@ -72,18 +66,18 @@ def settle_scoring(
     return config, reasons, problems
 
 
-def check_folds(terms: Terms) -> None:
+def check_folds(scoring: Scoring) -> None:
     """Refuses folds so short of a class that the primary metric could score no candidate."""
-    target, folds = terms.target, terms.splits.folds
+    target, folds = scoring.target, scoring.splits.folds
     classes = target.classes.tolist()
     short = sum(np.ptp(target.values[held]) == 0 for _, held in folds) if classes else 0
     if not short:
         return
-    lazy = [terms.judge.choose(candidate) for candidate, _ in terms.baselines.values()]
-    if all(standing.score is None for standing in lazy):
+    lazy = [scoring.judge.choose(candidate) for candidate, _ in scoring.baselines.values()]
+    if all(entry.score is None for entry in lazy):
         raise DataError(
             f"In {short} of the {len(folds)} folds, the validation rows are all of one class, and "
-            f'{terms.metric.name} is undefined there. "{target.name}" has '
+            f'{scoring.metric.name} is undefined there. "{target.name}" has '
             f"{list_classes(classes, target.counts.tolist())}. Lower evaluation.cv, add rows of "
             "the rare class, or rank by log_loss."
         )

@@ -9,8 +9,7 @@ import pandas as pd
 from fitrank.checks.finding import Finding
 from fitrank.checks.identifiers import is_group, is_identifier
 from fitrank.checks.leaks import Giveaway, giveaways
-from fitrank.data.dataset import Dataset
-from fitrank.data.labels import list_classes
+from fitrank.data import Dataset, list_classes
 
 _MAX_SUSPECTS_SHOWN = 3
 

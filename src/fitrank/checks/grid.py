@@ -7,7 +7,7 @@ import numpy as np
 
 from fitrank.checks.finding import Finding
 from fitrank.checks.scores import figure, lead
-from fitrank.ranking.ranking import Ranking
+from fitrank.ranking import Ranking
 
 _SHARES = ("ratio", "sample", "features", "fraction")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fitrank.checks.sums import adds_up, unit_sum
-from fitrank.data.dataset import Dataset
+from fitrank.data import Dataset
 
 _SAMPLE_CELLS = 3_000_000
 _ROWS_PER_CLASS = 200

@@ -8,8 +8,7 @@ from fitrank.checks import scores, traps
 from fitrank.checks.finding import Finding
 from fitrank.checks.grid import grid_edge
 from fitrank.checks.scores import Tested
-from fitrank.ranking.evidence import Validation
-from fitrank.ranking.ranking import Ranking
+from fitrank.ranking import Ranking, Validation
 
 CODES = (
     "target-leak",

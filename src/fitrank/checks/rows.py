@@ -3,9 +3,7 @@
 import numpy as np
 
 from fitrank.checks.finding import Finding
-from fitrank.data.dataset import Dataset
-from fitrank.data.labels import list_classes
-from fitrank.data.target import Target
+from fitrank.data import Dataset, Target, list_classes
 
 
 def check_rows(dataset: Dataset) -> list[Finding]:

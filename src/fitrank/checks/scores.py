@@ -6,11 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitrank.checks.finding import Finding
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.ranking.evidence import Validation
-from fitrank.ranking.intervals import Interval
-from fitrank.ranking.ranking import Ranking
+from fitrank.metrics import Output, Truth, Unscorable
+from fitrank.ranking import Interval, Ranking, Validation
 
 
 @dataclass(frozen=True)

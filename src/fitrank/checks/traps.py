@@ -6,13 +6,9 @@ import numpy as np
 
 from fitrank.checks.finding import Finding
 from fitrank.checks.scores import figure
-from fitrank.decisions.aims import lazy_win, reads_labels
-from fitrank.decisions.samples import row_weights
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.ranking.evidence import Validation
-from fitrank.ranking.ranking import Ranking
+from fitrank.decisions import lazy_win, reads_labels, row_weights
+from fitrank.metrics import Output, Truth, Unscorable, get_metric
+from fitrank.ranking import Ranking, Validation
 
 _LOOKS_GOOD = 0.8
 # Calibration error beyond noise. Less is tolerated where the run relies on the probabilities.

@@ -2,7 +2,7 @@
 
 
 def metrics() -> list[str]:
-    from fitrank.metrics.catalogue import all_metrics
+    from fitrank.metrics import all_metrics
 
     names = (name for each in all_metrics() for name in (each.pattern, *each.aliases))
     # A parameter is the user's to type: fbeta@β completes as far as the @.

@@ -22,8 +22,7 @@ def explain(
     ],
 ) -> None:
     """Say what a metric measures, when to use it, and its trap."""
-    from fitrank.metrics.catalogue import all_metrics, get_metric
-    from fitrank.metrics.describing import explanation
+    from fitrank.metrics import all_metrics, explanation, get_metric
 
     # A metric can be explained without a value for its parameter, and as the list spells it.
     examples = {each.family: each for each in reversed(all_metrics())}
@@ -36,7 +35,7 @@ def explain(
 
 def list_metrics(task: str | None = None) -> None:
     """Print the metrics of a task, or of search, text or vision, or all of them."""
-    from fitrank.metrics.describing import better, metrics_for
+    from fitrank.metrics import better, metrics_for
 
     metrics = metrics_for(task)
     width = max(len(metric.pattern) for metric in metrics)

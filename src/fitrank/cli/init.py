@@ -15,9 +15,9 @@ from fitrank.cli.shortcut import table_key
 from fitrank.errors import ConfigError
 
 if TYPE_CHECKING:
-    from fitrank.data.dataset import Dataset
-    from fitrank.decisions.costs import CostSpec
-    from fitrank.metrics.advice import Advice
+    from fitrank.data import Dataset
+    from fitrank.decisions import CostSpec
+    from fitrank.metrics import Advice
 
 _MISTAKE_HELP = (
     "Which mistake costs the most? For classes: any, miss, false-alarm, both, costs, order, "
@@ -52,8 +52,8 @@ def init(
         raise ConfigError(f"{output} exists. Pass --force to replace it, or -o for another name.")
     if cost and mistake not in (None, "costs"):
         raise ConfigError(f"--cost ranks by cost, and --mistake {mistake} does not. Keep one.")
-    from fitrank.config.starter import Starter, write_starter
-    from fitrank.data.labels import list_classes
+    from fitrank.config import Starter, write_starter
+    from fitrank.data import list_classes
 
     source, dataset = _read(data, target, task, positive)
     dataset, advice, costs = _settle(dataset, "costs" if cost else mistake, cost or [])
@@ -79,12 +79,11 @@ def on_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _read(data: str, target: str, task: str | None, positive: str | None) -> "tuple[str, Dataset]":
+def _read(data: str, target: str, task: str | None, positive: str | None) -> tuple[str, Dataset]:
     """The key of `data` that names the table, and the table."""
-    from fitrank.config.loading import from_mapping
-    from fitrank.data.dataset import Roles, make_dataset
-    from fitrank.data.options import ReadOptions
-    from fitrank.data.reading import load_dataset, read_table
+    from fitrank.config import from_mapping
+    from fitrank.data import Roles, make_dataset
+    from fitrank.tables import ReadOptions, load_dataset, read_table
 
     source = from_mapping({"data": {"target": target}, "task": task})
     source.check()
@@ -100,11 +99,11 @@ def _read(data: str, target: str, task: str | None, positive: str | None) -> "tu
 
 
 def _settle(
-    dataset: "Dataset", mistake: str | None, costs: list[str]
-) -> "tuple[Dataset, Advice, CostSpec | None]":
+    dataset: Dataset, mistake: str | None, costs: list[str]
+) -> tuple[Dataset, Advice, CostSpec | None]:
     """Ask for whatever the options leave open, where there is someone to ask."""
     from fitrank.cli import questions
-    from fitrank.data.labels import list_classes
+    from fitrank.data import list_classes
 
     target, asking = dataset.target, on_terminal()
     if mistake is None and asking:
@@ -125,7 +124,7 @@ def _settle(
     )
 
 
-def _ask_mistake(dataset: "Dataset") -> str:
+def _ask_mistake(dataset: Dataset) -> str:
     from fitrank.cli.questions import ask_mistake
 
     mistake = ask_mistake(dataset.target)
@@ -135,15 +134,12 @@ def _ask_mistake(dataset: "Dataset") -> str:
 
 
 def _advise(
-    dataset: "Dataset", mistake: str | None, answers: list[str] | None
-) -> "tuple[Advice, CostSpec | None]":
+    dataset: Dataset, mistake: str | None, answers: list[str] | None
+) -> tuple[Advice, CostSpec | None]:
     """The metrics and the costs, refused now if the run would refuse them."""
     from fitrank.cli.questions import read_costs
     from fitrank.decisions import policy
-    from fitrank.metrics.advice import advise
-    from fitrank.metrics.catalogue import get_metric
-    from fitrank.metrics.inputs import Truth
-    from fitrank.metrics.suitability import refusal
+    from fitrank.metrics import Truth, advise, get_metric, refusal
 
     target, classes = dataset.target, dataset.target.classes.tolist()
     spec = None if answers is None else read_costs(answers, target)

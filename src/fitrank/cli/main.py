@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import fitrank
 from fitrank.cli import (
     catalogues,
     explain,
@@ -20,6 +19,7 @@ from fitrank.cli import (
 )
 from fitrank.cli.console import Quiet, Verbose, log, start_logging
 from fitrank.errors import FitRankError
+from fitrank.version import __version__
 
 INTERRUPTED = 130
 
@@ -50,7 +50,7 @@ app.command()(upkeep.mlflow)
 
 def _version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"fitrank {fitrank.__version__}")
+        typer.echo(f"fitrank {__version__}")
         raise typer.Exit
 
 
@@ -73,7 +73,7 @@ def invoke(arguments: Sequence[str] | None = None) -> int:
     except FitRankError as error:
         log.error("%s", error)
         return error.exit_code
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         return INTERRUPTED
     except Exception as error:
         if not hasattr(error, "show"):

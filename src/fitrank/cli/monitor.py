@@ -25,7 +25,7 @@ def monitor(
 ) -> None:
     """Check new rows for drift, and exit with 4 if there is any."""
     from fitrank.monitoring import api
-    from fitrank.runs.folder import check_free, dated_folder
+    from fitrank.runs import check_free, dated_folder
 
     if out:
         check_free(out)

@@ -43,9 +43,8 @@ def predict(
     if output and _is_same_file(output.expanduser(), data.expanduser()):
         raise ConfigError(f"{output} is the file that is being read. Name another one after -o.")
 
-    from fitrank.data.writing import write_pieces
-    from fitrank.runs.model_file import load_model
-    from fitrank.runs.predicting import predicted_pieces
+    from fitrank.predictor import load_model, predicted_pieces
+    from fitrank.tables import write_pieces
 
     model = load_model(run, trust or ())
     try:

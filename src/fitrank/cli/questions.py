@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 import typer
 from pydantic import ValidationError
 
-from fitrank.config.problems import explain
-from fitrank.data.labels import find_label, list_classes, positive_class
-from fitrank.data.target import Target
-from fitrank.decisions.costs import CELLS, CostSpec
+from fitrank.config import explain
+from fitrank.data import Target, find_label, list_classes, positive_class
+from fitrank.decisions import CELLS, CostSpec
 from fitrank.errors import ConfigError, FitRankError, nearest
-from fitrank.metrics.advice import MISTAKES
+from fitrank.metrics import MISTAKES
 
 T = TypeVar("T")
 
@@ -19,7 +18,7 @@ ABOUT_ONE_CLASS = ("miss", "false-alarm", "both")
 _MAX_MATRIX_CLASSES = 50
 
 
-def until_valid(ask: Callable[[], T]) -> T:
+def until_valid[T](ask: Callable[[], T]) -> T:
     """Ask again, with the reason, for as long as the answer is refused."""
     while True:
         try:

@@ -14,7 +14,7 @@ def report(
     verbose: Verbose = False,
 ) -> None:
     """Write a run's report.html again."""
-    from fitrank.report.page import write_report
-    from fitrank.runs.storage import read_results
+    from fitrank.report import write_report
+    from fitrank.runs import read_results
 
     typer.echo(f"Report: {write_report(read_results(run), run)}")

@@ -31,9 +31,8 @@ def rerank(
         raise ConfigError("Say what changes: --metric, --costs or --positive.")
 
     from fitrank.benchmark import reranking
-    from fitrank.config.loading import load_decision
-    from fitrank.runs.folder import check_free, dated_folder
-    from fitrank.runs.storage import read_results
+    from fitrank.config import load_decision
+    from fitrank.runs import check_free, dated_folder, read_results
 
     if out:
         check_free(out)
@@ -45,5 +44,5 @@ def rerank(
         refit=not no_refit,
         cache=not no_cache,
     )
-    name = again.record.terms.config.project.name
+    name = again.scoring.config.project.name
     deliver(again, out or dated_folder(run.absolute().parent, name))

@@ -14,9 +14,9 @@ from fitrank.cli.shortcut import in_terms_of_options, table_key
 from fitrank.errors import ConfigError
 
 if TYPE_CHECKING:
-    from fitrank.benchmark.planning import Plan
-    from fitrank.config.loading import Source
-    from fitrank.runs.run import Run
+    from fitrank.benchmark import Plan
+    from fitrank.config import Source
+    from fitrank.runs import Run
 
 # Python's own start and exit, which a time budget covers too.
 _START_UP_S = 0.2
@@ -75,8 +75,8 @@ def run(
     source = _source(file, {"data": data, "task": task, "evaluation": evaluation})
     project = source.config.project
 
-    from fitrank.runs.folder import check_free, dated_folder
-    from fitrank.search.processes import start_ahead
+    from fitrank.runs import check_free, dated_folder
+    from fitrank.search import start_ahead
 
     check_free(out or Path(project.output_dir) / f".{project.name}")
     if not (source.problems or project.cluster):
@@ -85,8 +85,8 @@ def run(
     with nullcontext() if _is_configuration(file) else in_terms_of_options():
         plan = _plan(source)
 
-    from fitrank.benchmark.job import run_plan
-    from fitrank.report.progress import progress_bar
+    from fitrank.benchmark import run_plan
+    from fitrank.report import progress_bar
 
     try:
         with progress_bar(log.isEnabledFor(logging.INFO)) as progress:
@@ -104,20 +104,20 @@ def validate(
     verbose: Verbose = False,
 ) -> None:
     """Check a configuration against its data, and fit nothing."""
-    from fitrank.config.loading import load_config
-    from fitrank.report.summary import wrapped
+    from fitrank.config import load_config
+    from fitrank.report import wrapped
 
     plan = _plan(load_config(config))
-    for finding in plan.facts.findings:
+    for finding in plan.data.findings:
         typer.echo(wrapped(f"[{finding.code}] {finding.message}", "  "))
     typer.echo(f"{config} is valid.")
 
 
-def deliver(finished: "Run", folder: Path) -> None:
+def deliver(finished: Run, folder: Path) -> None:
     """Show the summary, and write the results folder."""
-    from fitrank.benchmark.exporting import export
-    from fitrank.report.summary import summary
-    from fitrank.runs.kept import Absent
+    from fitrank.benchmark import export
+    from fitrank.predictor import Absent
+    from fitrank.report import summary
 
     try:
         export(finished, folder)
@@ -137,8 +137,8 @@ def _is_configuration(file: Path) -> bool:
     return file.suffix.lower() in (".yaml", ".yml")
 
 
-def _source(file: Path, given: dict[str, Any]) -> "Source":
-    from fitrank.config.loading import from_mapping, load_config
+def _source(file: Path, given: dict[str, Any]) -> Source:
+    from fitrank.config import from_mapping, load_config
 
     options = [given["task"], *given["data"].values(), *given["evaluation"].values()]
     if _is_configuration(file) and any(options):
@@ -155,21 +155,21 @@ def _source(file: Path, given: dict[str, Any]) -> "Source":
     return load_config(file)
 
 
-def _plan(source: "Source") -> "Plan":
-    from fitrank.benchmark.intake import take_in
-    from fitrank.benchmark.reading import Rows
+def _plan(source: Source) -> Plan:
+    from fitrank.benchmark import Rows, take_in
 
     intake = take_in(source, Rows())
 
-    from fitrank.benchmark.planning import make_plan
-    from fitrank.report.summary import wrapped
+    from fitrank.benchmark import make_plan
+    from fitrank.report import wrapped
 
     plan = make_plan(intake)
-    splits, facts = plan.terms.splits, plan.facts
-    settings = sum(len(recipe.settings) for recipe in plan.recipes)
+    splits, facts = plan.scoring.splits, plan.data
+    settings = sum(len(unfitted.settings) for unfitted in plan.candidates)
     size = (
         f"{facts.source}: {len(splits.train):,} training rows, {len(splits.test):,} test rows, "
-        f"{len(facts.inputs):,} columns. Candidates: {len(plan.recipes)}. Settings: {settings:,}."
+        f"{len(facts.inputs):,} columns. Candidates: {len(plan.candidates)}. "
+        f"Settings: {settings:,}."
     )
     for line in (size, *facts.choices):
         log.info("%s", wrapped(line, "  "))

@@ -14,8 +14,8 @@ from fitrank.cli.predict import Encoding, Sheet
 from fitrank.errors import ConfigError
 
 if TYPE_CHECKING:
-    from fitrank.ranking.intervals import Interval
-    from fitrank.systems.board import Board
+    from fitrank.ranking import Interval
+    from fitrank.systems import Board
 
 
 def _option(field: str, takes: str | None, text: str, *names: str) -> typer.models.OptionInfo:
@@ -45,12 +45,12 @@ def _types(given: list[str]) -> dict[str, str]:
     return types
 
 
-def _shown(score: "Interval") -> str:
+def _shown(score: Interval) -> str:
     value = f"{score.value:.6g}"
     return value if math.isnan(score.low) else f"{value} ({score.low:.4g} to {score.high:.4g})"
 
 
-def _conclusion(board: "Board") -> str:
+def _conclusion(board: Board) -> str:
     metric, (best, *others) = board.metrics[0], board.entries
     direction = "higher" if metric.greater_is_better else "lower"
     text = f"{metric.name} {_shown(best.scores[metric.name])}; {direction} is better"
@@ -66,7 +66,7 @@ def _conclusion(board: "Board") -> str:
     return f"{best.system} ranks first, with {text}. {gap} {metric.lazy}"
 
 
-def _show(board: "Board") -> None:
+def _show(board: Board) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
@@ -160,10 +160,9 @@ def score(
     verbose: Verbose = False,
 ) -> None:
     """Score and rank any systems' outputs, with ties and intervals."""
-    from fitrank.metrics.catalogue import get_metric
-    from fitrank.runs.folder import check_free, new_folder
-    from fitrank.systems.api import make_sources
-    from fitrank.systems.board import rank_systems
+    from fitrank.metrics import get_metric
+    from fitrank.runs import check_free, new_folder
+    from fitrank.systems import make_sources, rank_systems
 
     metrics = [get_metric(name) for name in metric]
     for each in metrics:
@@ -176,7 +175,7 @@ def score(
         raise ConfigError("Give the truth and then at least one system's output.")
     options: dict[str, object] = {"network": network} if network else {}
     if costs:
-        from fitrank.config.loading import load_decision
+        from fitrank.config import load_decision
 
         options["costs"] = load_decision(costs).costs
     sources = make_sources(
@@ -199,7 +198,7 @@ def score(
         check_free(out)
     board = rank_systems(sources, metrics, resamples, seed)
     if out:
-        from fitrank.systems.saving import save
+        from fitrank.systems import save
 
         with new_folder(out) as folder:
             save(board, folder)

@@ -24,7 +24,7 @@ _OTHER_KEYS = "A key that has no option goes in a configuration, which `fitrank 
 
 def table_key(name: str) -> str:
     """The key of `data` that this name is a value for. A file comes before an embedded table."""
-    from fitrank.config.schema import DatasetName
+    from fitrank.config import DatasetName
 
     return "dataset" if name in get_args(DatasetName) and not Path(name).is_file() else "path"
 
@@ -32,7 +32,7 @@ def table_key(name: str) -> str:
 @contextmanager
 def in_terms_of_options() -> Iterator[None]:
     """Errors name the options that were or can be typed, in place of the keys behind them."""
-    from fitrank.config.schema import Data, Decision, Evaluation
+    from fitrank.config import Data, Decision, Evaluation
 
     sections = {
         "data": Data.model_fields,

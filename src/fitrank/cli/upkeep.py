@@ -17,7 +17,7 @@ def cache(
     ] = "info",
 ) -> None:
     """Show where finished trials are kept, or clear them."""
-    from fitrank.search.cache import cache_folder, cache_limit, cache_size, clear_cache
+    from fitrank.search import cache_folder, cache_limit, cache_size, clear_cache
 
     if action not in _ACTIONS:
         raise ConfigError(f'The cache has no action "{action}". {nearest(action, _ACTIONS)}')
@@ -28,7 +28,7 @@ def cache(
 
 def schema() -> None:
     """Print the JSON Schema of a configuration, for editors."""
-    from fitrank.config.schema import json_schema
+    from fitrank.config import json_schema
 
     typer.echo(json.dumps(json_schema(), indent=1))
 
@@ -41,6 +41,6 @@ def mlflow(
     ] = None,
 ) -> None:
     """Log a run to MLflow, and print the id that it gets there."""
-    from fitrank.runs.tracking import log_to_mlflow
+    from fitrank.runs import log_to_mlflow
 
     typer.echo(log_to_mlflow(run, experiment, tracking_uri))

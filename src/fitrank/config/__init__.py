@@ -1,1 +1,26 @@
 """The configuration's schema, and reading it."""
+
+lazy from fitrank.config.document import KeyPath, Problems
+lazy from fitrank.config.editing import changed
+lazy from fitrank.config.loading import (
+    Source,
+    dump_config,
+    from_mapping,
+    load_config,
+    load_decision,
+)
+lazy from fitrank.config.problems import explain
+lazy from fitrank.config.schema import (
+    Config,
+    Data,
+    DatasetName,
+    Decision,
+    Evaluation,
+    Group,
+    ModelSpec,
+    ReductionSpec,
+    Step,
+    json_schema,
+)
+lazy from fitrank.config.shorthand import Range
+lazy from fitrank.config.starter import Starter, write_starter

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 Section = TypeVar("Section", bound=BaseModel)
 
 
-def changed(section: Section, **changes: Any) -> Section:
+def changed[Section: BaseModel](section: Section, **changes: Any) -> Section:
     """A copy with these keys set. A dict changes keys of the section that it is given for."""
     update = {
         key: changed(getattr(section, key), **value)

@@ -41,10 +41,9 @@ from fitrank.config.values import (
     refusing,
     typed_as,
 )
-from fitrank.data.options import type_refusal
-from fitrank.data.splits import MAX_FOLDS
-from fitrank.decisions.constraints import Constraint
-from fitrank.decisions.costs import CostSpec
+from fitrank.data import MAX_FOLDS
+from fitrank.decisions import Constraint, CostSpec
+from fitrank.tables import type_refusal
 
 CONSTRAINTS = ("recall", "precision", "flag_rate")
 
@@ -102,6 +101,8 @@ DatasetName = Literal["iris", "wine", "breast_cancer", "digits", "diabetes"]
 class Data(Section):
     path: FilePath | None = None
     """The table: delimited text, xlsx or Parquet."""
+    query: Text | None = None
+    """The SQL that gives the rows of a database. By default, its only table."""
     dataset: Annotated[DatasetName, one_of("an embedded data set", DatasetName)] | None = None
     """An embedded data set, instead of a path."""
     target: Text = ""
@@ -206,6 +207,7 @@ class ModelSpec(Section):
 
 
 Search = Literal["grid", "random", "race"]
+Split = Literal["auto", "random"]
 
 
 class Evaluation(Section):
@@ -213,6 +215,8 @@ class Evaluation(Section):
     """The share of rows held back to check the result."""
     test_data: FilePath | None = None
     """A second file to test on, instead of a share."""
+    split: Annotated[Split, one_of("a split", Split)] = "auto"
+    """random says that new rows will be a random sample, so no group or time is looked for."""
     cv: Annotated[int, Field(ge=2, le=MAX_FOLDS), NOT_A_FLAG] = 5
     """The number of folds."""
     repeats: Annotated[int, Field(ge=1, le=100), NOT_A_FLAG] = 1

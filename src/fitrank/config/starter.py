@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitrank.config.loading import to_yaml
-from fitrank.decisions.costs import CostSpec
+from fitrank.decisions import CostSpec
 from fitrank.errors import printable
-from fitrank.metrics.advice import Advice
+from fitrank.metrics import Advice
 
 _EXAMPLE_MODELS = {
     "classification": ("logistic_regression", "C: [0.1, 1, 10]"),

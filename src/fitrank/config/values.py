@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from fitrank.data.durations import seconds
 from fitrank.errors import nearest
+from fitrank.tables import seconds
 
 T = TypeVar("T")
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from fitrank.data.labels import list_classes
-from fitrank.data.table import Table
 from fitrank.data.target import Target, infer_task, make_target
 from fitrank.errors import ConfigError, DataError, nearest
+from fitrank.tables import Table
 
 KeyPath = tuple[str | int, ...]
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fitrank.data.durations import seconds
 from fitrank.data.labels import list_classes
 from fitrank.data.partition import Split, folds, folds_of, holdout
 from fitrank.errors import ConfigError, DataError
+from fitrank.tables import seconds
 
 if TYPE_CHECKING:
     from fitrank.data.dataset import Dataset

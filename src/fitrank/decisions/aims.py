@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from fitrank.metrics.declaration import Metric, Unscorable
-from fitrank.metrics.inputs import Output, Truth
+from fitrank.metrics import Metric, Output, Truth, Unscorable
 
 # Three lazy ways to use a perfect ranking of 30 positive rows and 70 others, beside the right one.
 _PERFECT = [[70, 0], [0, 30]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitrank.decisions.samples import Samples
 from fitrank.decisions.sweep import between
-from fitrank.metrics.inputs import Output, Truth
+from fitrank.metrics import Output, Truth
 
 # Precisions of the normal priors on the slope in log odds, the slope in rank, and each bend.
 SLOPE_PRIOR = 1.0

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from fitrank.errors import ConfigError, DataError, nearest
-from fitrank.metrics.inputs import Costs
+from fitrank.metrics import Costs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +40,7 @@ class ColumnCost(BaseModel):
     column: str
     times: FiniteFloat = 1.0
 
-    def values(self, frame: "pd.DataFrame | None") -> np.ndarray:
+    def values(self, frame: pd.DataFrame | None) -> np.ndarray:
         names = [] if frame is None else [str(name) for name in frame.columns]
         if frame is None or self.column not in names:
             hint = nearest(self.column, names) if names else "Pass rows that have it."
@@ -114,7 +114,7 @@ class CostSpec(BaseModel):
         self,
         classes: Sequence | np.ndarray,
         positive: int | None,
-        frame: "pd.DataFrame | None" = None,
+        frame: pd.DataFrame | None = None,
     ) -> Costs:
         """The cost of every outcome, for the rows of `frame`. Regression has no `classes`."""
         labels = [str(label) for label in classes]

@@ -12,9 +12,7 @@ from fitrank.decisions.costs import CELLS, mistakes
 from fitrank.decisions.samples import row_weights
 from fitrank.decisions.sweep import Sweep, confusions, share, sweep
 from fitrank.errors import ConfigError, nearest
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.metrics.order import class_scores
+from fitrank.metrics import Output, Truth, Unscorable, class_scores
 
 Curve = dict[str, np.ndarray]
 

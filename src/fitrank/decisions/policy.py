@@ -16,8 +16,7 @@ from fitrank.decisions.samples import Samples
 from fitrank.decisions.scaling import fit_scalings
 from fitrank.decisions.shift import fit_shifts
 from fitrank.decisions.thresholds import Scale, best_thresholds
-from fitrank.metrics.declaration import Metric, Unscorable
-from fitrank.metrics.inputs import Output, Truth
+from fitrank.metrics import Metric, Output, Truth, Unscorable
 
 __all__ = ["Constraint", "Policy", "decide_folds", "fit_rule", "refusal"]
 
@@ -28,7 +27,7 @@ class Policy:
 
     threshold: Literal["auto"] | float | Constraint | None = None
 
-    def settled(self, metric: Metric, truth: Truth) -> "Policy":
+    def settled(self, metric: Metric, truth: Truth) -> Policy:
         """The policy with its default filled in. A threshold still None decides nothing."""
         if self.threshold is not None:
             return self

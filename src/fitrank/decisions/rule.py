@@ -9,7 +9,7 @@ from fitrank.decisions.costs import mistakes
 from fitrank.decisions.scaling import Scaling
 from fitrank.decisions.shift import Shift
 from fitrank.errors import DataError
-from fitrank.metrics.inputs import Costs, Output
+from fitrank.metrics import Costs, Output
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.metrics.inputs import Truth
+from fitrank.metrics import Truth
 
 
 def row_weights(truth: Truth) -> np.ndarray:
@@ -26,7 +26,7 @@ class Samples:
     @staticmethod
     def of(
         sizes: np.ndarray | list[int], weight: np.ndarray | None, ordered: bool = False
-    ) -> "Samples":
+    ) -> Samples:
         """The other folds, or with `ordered` the earlier ones. A lone fold's sample is itself."""
         fold = np.repeat(np.arange(len(sizes)), sizes)
         scaled = np.ones(len(fold)) if weight is None else weight / (weight.mean() or 1.0)
@@ -41,7 +41,7 @@ class Samples:
     def __len__(self) -> int:
         return len(self.uses)
 
-    def take(self, rows: np.ndarray) -> "Samples":
+    def take(self, rows: np.ndarray) -> Samples:
         return replace(self, fold=self.fold[rows], weight=self.weight[rows])
 
     def totals(self, cells: np.ndarray, n_cells: int) -> np.ndarray:

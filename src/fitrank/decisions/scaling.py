@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitrank.decisions.samples import Samples
-from fitrank.metrics.inputs import Output, Truth
+from fitrank.metrics import Output, Truth
 
 # The curve is a sum of log(p + floor). The first floor leaves a sound model as it is, and the
 # others forgive the zeros of a forest or of naive Bayes.

@@ -15,8 +15,7 @@ from fitrank.decisions.calibration import (
 )
 from fitrank.decisions.samples import Samples
 from fitrank.decisions.sweep import Sweep, confusions, sweep_sorted
-from fitrank.metrics.declaration import Metric
-from fitrank.metrics.inputs import Output, Truth
+from fitrank.metrics import Metric, Output, Truth
 
 
 class Scale:

@@ -146,7 +146,7 @@ class Metric:
         """The score of each `[..., true, predicted]` matrix, NaN where it is undefined."""
         return self._from_confusion if self.confusion else None
 
-    def at(self, text: str) -> "Metric":
+    def at(self, text: str) -> Metric:
         """The same metric with another value of its parameter."""
         assert self.parameter
         try:

@@ -45,7 +45,7 @@ def _ssim(original: Picture, copy: Picture) -> float:
 
 
 def _digest(formula: Callable, truth: Sequence[Picture], output: Sequence[Picture]) -> Statistic:
-    values = np.array(list(map(formula, truth, output)), float)
+    values = np.array(list(map(formula, truth, output, strict=True)), float)
     identical = int(np.isinf(values).sum())
     return Means([values], details=lambda: {"identical_images": identical} if identical else {})
 

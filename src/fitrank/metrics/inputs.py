@@ -29,7 +29,7 @@ class Costs:
     def by_row(self) -> bool:
         return self.cells is not None and self.cells.ndim == 3
 
-    def take(self, rows: Rows) -> "Costs":
+    def take(self, rows: Rows) -> Costs:
         return replace(self, cells=_take(self.cells, rows)) if self.by_row else self
 
 
@@ -48,7 +48,7 @@ class Truth:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: Rows) -> "Truth":
+    def take(self, rows: Rows) -> Truth:
         costs = self.costs and self.costs.take(rows)
         return replace(self, values=self.values[rows], weight=_take(self.weight, rows), costs=costs)
 
@@ -69,7 +69,7 @@ class Output:
     def __len__(self) -> int:
         return len(self.predicted)
 
-    def take(self, rows: Rows) -> "Output":
+    def take(self, rows: Rows) -> Output:
         return Output(
             self.predicted[rows], _take(self.probabilities, rows), _take(self.margins, rows)
         )
@@ -79,7 +79,7 @@ class Output:
         return {name: values for name, values in vars(self).items() if values is not None}
 
     @staticmethod
-    def stack(parts: Sequence["Output"]) -> "Output":
+    def stack(parts: Sequence[Output]) -> Output:
         """One output after another, keeping the fields that all of them have."""
         arrays = [part.arrays() for part in parts]
         names = [name for name in arrays[0] if all(name in each for each in arrays)]

@@ -20,10 +20,10 @@ class Tally(NamedTuple):
     flagged: np.ndarray
 
     @staticmethod
-    def of(confusion: np.ndarray) -> "Tally":
+    def of(confusion: np.ndarray) -> Tally:
         return Tally(confusion.diagonal(0, -2, -1), confusion.sum(-1), confusion.sum(-2))
 
-    def only(self, code: int) -> "Tally":
+    def only(self, code: int) -> Tally:
         return Tally(self.hits[..., code], self.actual[..., code], self.flagged[..., code])
 
 

@@ -19,7 +19,7 @@ CHRF_ORDER, CHRF_BETA = 6, 2
 def _bleu(references: Sequence[Sequence[str]], texts: Sequence[str]) -> Statistic:
     # `effective_order` bears only on sentence scores, of which nothing but the counts is kept.
     bleu = import_extra("sacrebleu", "text", "bleu").BLEU(effective_order=True)
-    sentences = map(bleu.sentence_score, texts, references)
+    sentences = map(bleu.sentence_score, texts, references, strict=True)
 
     def corpus(sums: np.ndarray) -> float:
         *counts, written, wanted = sums.round().astype(int).tolist()
@@ -33,7 +33,7 @@ def _bleu(references: Sequence[Sequence[str]], texts: Sequence[str]) -> Statisti
 
 
 def _overlap(written: Counter, wanted: Counter) -> tuple[int, int, int]:
-    shared = sum(map(min, written.values(), map(wanted.get, written, repeat(0))))
+    shared = sum(map(min, written.values(), map(wanted.get, written, repeat(0)), strict=True))
     return written.total() if wanted else 0, wanted.total(), shared
 
 
@@ -52,7 +52,7 @@ def _chrf(references: Sequence[Sequence[str]], texts: Sequence[str]) -> Statisti
     for number, (options, text) in enumerate(zip(references, texts, strict=True)):
         written = ngrams(text, CHRF_ORDER)
         for option in options:
-            rows.append(sum(map(_overlap, written, ngrams(option, CHRF_ORDER)), ()))
+            rows.append(sum(map(_overlap, written, ngrams(option, CHRF_ORDER), strict=True), ()))
             sentence.append(number)
     counts = np.array(rows, float)
     best_first = np.lexsort((-_f_score(counts), sentence))

@@ -13,7 +13,7 @@ class Mass(NamedTuple):
     upto: np.ndarray
     total: Any
 
-    def weighted(self, weight: np.ndarray) -> "Mass":
+    def weighted(self, weight: np.ndarray) -> Mass:
         """From counts of rows to their weights, which come by rising score."""
         running = np.empty((*weight.shape[:-1], weight.shape[-1] + 1))
         running[..., 0] = 0

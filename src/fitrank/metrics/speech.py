@@ -70,7 +70,7 @@ def _digest(split: Split, unit: str, references: Sequence[Any], texts: Sequence[
     errors, lengths = np.array(counts).T
 
     def details() -> dict[str, float]:
-        aligned = map(edits.editops, map(split, said), map(split, texts))
+        aligned = map(edits.editops, map(split, said), map(split, texts), strict=True)
         kinds = Counter(tag for each in aligned for tag, _, _ in each.as_list())
         return {
             "errors": int(errors.sum()),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from fitrank.metrics.inputs import Output
+from fitrank.metrics import Output
 from fitrank.models.fitting import answer, takes_codes
 from fitrank.models.outputs import to_output
 

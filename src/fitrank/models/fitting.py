@@ -8,9 +8,9 @@ from scipy.special import expit, softmax
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from fitrank.models.blueprint import Blueprint
 from fitrank.models.identity import library_of
 from fitrank.models.sample import Sample
+from fitrank.models.settings import Setting
 from fitrank.models.stopping import fit_watched, stops_by_itself
 
 CALIBRATION_FOLDS = 5
@@ -34,11 +34,11 @@ class Answers:
     rounds: int | None = None
 
     @staticmethod
-    def most_probable(probabilities: np.ndarray) -> "Answers":
+    def most_probable(probabilities: np.ndarray) -> Answers:
         return Answers(probabilities.argmax(axis=1), probabilities)
 
     @staticmethod
-    def boosted(model: Any, margins: np.ndarray) -> "Answers":
+    def boosted(model: Any, margins: np.ndarray) -> Answers:
         """From the decision function of scikit-learn's boosting under log loss."""
         if margins.size > len(margins):
             return Answers(margins.argmax(axis=1), softmax(margins, axis=1), margins)
@@ -90,7 +90,7 @@ def fit(estimator: Any, sample: Sample, y: np.ndarray | None = None) -> Any:
     return estimator
 
 
-def fit_model(blueprint: Blueprint, sample: Sample) -> tuple[Any, int | None]:
+def fit_model(blueprint: Setting, sample: Sample) -> tuple[Any, int | None]:
     """The blueprint's model fitted on a prepared sample, and the rounds at which it stopped."""
     estimator, y = blueprint.model.estimator, sample.y
     if sample.labels is not None and not takes_codes(estimator):

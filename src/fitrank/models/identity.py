@@ -125,7 +125,7 @@ def _places(package: str) -> tuple[str, ...]:
     """Where it would be imported from. Nothing is imported."""
     try:
         spec = find_spec(package)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return ()
     return (*(spec.submodule_search_locations or [str(spec.origin)]),) if spec else ()
 
@@ -141,7 +141,7 @@ def _files(places: tuple[str, ...]) -> Iterator[Path]:
 def _imports(file: Path, content: bytes) -> set[str]:
     try:
         nodes = list(ast.walk(ast.parse(content))) if file.suffix == ".py" else []
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return set()
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]

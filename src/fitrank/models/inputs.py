@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from fitrank.data.table import Column, Kind
+from fitrank.tables import Column, Kind
 
 
 def input_kind(column: Column) -> Kind:
@@ -31,7 +31,7 @@ class AsGiven(TransformerMixin, BaseEstimator):
     def __init__(self, dtypes: Mapping[str, str]) -> None:
         self.dtypes = dtypes
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> "AsGiven":
+    def fit(self, X: pd.DataFrame, y: Any = None) -> AsGiven:
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:

@@ -34,7 +34,7 @@ class Numbering(TransformerMixin, BaseEstimator):
     def width(self) -> int:
         return len(self.text) + len(self.numbers) + len(self.dates) * len(DATE_PARTS)
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> "Numbering":
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Numbering:
         self.categories_: list[list[str | None]] = []
         for name in self.text:
             column = X[name].astype("category").array

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitrank.metrics.inputs import Output
+from fitrank.metrics import Output
 from fitrank.models.fitting import Answers
 
 _NEVER = -1e30

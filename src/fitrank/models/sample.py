@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.data.splits import inner_folds, inner_holdout
+from fitrank.data import inner_folds, inner_holdout
 
 # The share of a fit's rows on which early stopping watches the loss.
 WATCHED_SHARE = 0.125

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitrank.analysis import Expectations, unseen
+from fitrank.analysis import rows as counted
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output
+from fitrank.metrics import Output, Unscorable
 from fitrank.monitoring.batches import typed_pieces
 from fitrank.monitoring.columns import ColumnTally
 from fitrank.monitoring.labelled import LabelTally
@@ -18,13 +19,7 @@ from fitrank.monitoring.predictions import PredictionTally
 from fitrank.monitoring.results import Change, Monitoring, ScoreCheck, ThresholdCheck
 from fitrank.monitoring.scores import check_score, check_threshold
 from fitrank.monitoring.shares import SMALL_EFFECT, effect, share_p
-from fitrank.runs.card import FITTED_AGAIN
-from fitrank.runs.expectations import Expectations
-from fitrank.runs.model import Model
-from fitrank.runs.model_file import load_model
-from fitrank.runs.novelty import rows as counted
-from fitrank.runs.novelty import unseen
-from fitrank.runs.refusals import Refused
+from fitrank.predictor import FITTED_AGAIN, Model, Refused, load_model
 
 # The chances of a false alarm. With 0.5% for each of two scores, they add up to 3.5%.
 _COLUMNS_RISK, _PREDICTIONS_RISK, _CLASSES_RISK = 0.02, 0.004, 0.001

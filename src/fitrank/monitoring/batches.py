@@ -7,14 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from fitrank.data.files import read_file
-from fitrank.data.frames import read_frame
-from fitrank.data.options import ReadOptions
-from fitrank.data.pieces import read_pieces
-from fitrank.data.reading import conform
-from fitrank.data.table import Column
-from fitrank.data.tabulating import match_names
 from fitrank.errors import DataError
+from fitrank.tables import (
+    Column,
+    ReadOptions,
+    conform,
+    match_names,
+    read_file,
+    read_frame,
+    read_pieces,
+)
 
 _PIECE_ROWS = 50_000
 

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from fitrank.data.cells import quoted
-from fitrank.data.labels import list_classes
-from fitrank.data.table import Column
+from fitrank.analysis import Novelty, Profile, cut_in_words, mean_of
+from fitrank.data import list_classes
 from fitrank.monitoring.results import Change, ColumnCheck
 from fitrank.monitoring.shares import SMALL_EFFECT, effect, mix_p, share_p
-from fitrank.runs.novelty import Novelty
-from fitrank.runs.profile import Profile, cut_in_words, mean_of
+from fitrank.tables import Column, quoted
 
 # Near an end of a range, a trifling shift makes a large effect, so a share must also move this far.
 _LEAST_MOVE = 0.05
@@ -76,7 +74,7 @@ class ColumnTally:
             p_values, effects = np.minimum(p_values * len(names) / part, 1), effect(before, now)
             drifted = (p_values < risk) & (effects >= SMALL_EFFECT) & (abs(now - before) >= least)
             columns = (each.tolist() for each in (before, now, effects, p_values, drifted))
-            return map(Change, names, *columns)
+            return map(Change, names, *columns, strict=True)
 
         gaps = np.array([[profile.gaps], [novelty.gaps]])
         yield from compare(["missing"], gaps[0], gaps[1], (profile.rows, self.rows), 0.2)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fitrank.data.cells import spell
-from fitrank.data.labels import find_label
-from fitrank.data.table import Column
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.runs.card import Card
-from fitrank.runs.expectations import Expectations
+from fitrank.analysis import Expectations
+from fitrank.data import find_label
+from fitrank.metrics import Output, Truth
+from fitrank.predictor import Card
+from fitrank.tables import Column, spell
 
 _MOST_ROWS, _MOST_CELLS = 200_000, 4_000_000
 _MOST_NAMED = 100

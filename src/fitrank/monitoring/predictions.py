@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from fitrank.data.cells import quoted, spell
-from fitrank.metrics.inputs import Output
+from fitrank.analysis import Habit, Signal
+from fitrank.metrics import Output
 from fitrank.monitoring.results import Change
-from fitrank.runs.expectations import Habit, Signal
+from fitrank.tables import quoted, spell
 
 # In standard deviations. The means of normal columns are this far apart at a small Cohen's h.
 LEAST_EFFECT = 0.25

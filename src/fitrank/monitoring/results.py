@@ -8,11 +8,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from fitrank.ranking.intervals import Interval
-from fitrank.report.monitor import page, summary
-from fitrank.runs.folder import new_folder
-from fitrank.runs.storage import write_json
-from fitrank.runs.versions import FORMAT
+from fitrank.predictor import FORMAT
+from fitrank.ranking import Interval
+from fitrank.report import monitor_page, monitor_summary
+from fitrank.runs import new_folder, write_json
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ class Monitoring:
         with new_folder(folder) as partial:
             write_json(self.to_dict(), partial / "monitor.json")
             try:
-                html = page(self)
+                html = monitor_page(self)
             except Exception as error:  # a page that cannot be drawn must not lose the figures
                 logging.getLogger("fitrank").warning("The report could not be drawn: %r", error)
             else:
@@ -115,4 +114,4 @@ class Monitoring:
         return Path(folder)
 
     def __repr__(self) -> str:
-        return summary(self)
+        return monitor_summary(self)

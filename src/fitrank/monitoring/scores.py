@@ -5,17 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitrank.decisions.constraints import Constraint
-from fitrank.decisions.policy import Policy, decide_folds, fit_rule, refusal
-from fitrank.decisions.rule import Rule
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.declaration import Metric, Unscorable
-from fitrank.metrics.inputs import Output, Truth
+from fitrank.analysis import Expected
+from fitrank.decisions import Constraint, Policy, Rule, decide_folds, fit_rule, refusal
+from fitrank.metrics import Metric, Output, Truth, Unscorable, get_metric
 from fitrank.monitoring.labelled import Labelled
 from fitrank.monitoring.results import ScoreCheck, ThresholdCheck
-from fitrank.ranking.intervals import Interval, critical_value, score_interval
-from fitrank.ranking.resampling import sample_noise
-from fitrank.runs.expectations import Expected
+from fitrank.ranking import Interval, critical_value, sample_noise, score_interval
 
 # From the half-width of a 95% interval to a one-sided risk of 0.5%.
 _WIDER = 2.576 / 1.96

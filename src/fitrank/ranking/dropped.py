@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from fitrank.ranking.evidence import OUT_OF_TIME
+from fitrank.ranking.entries import Entry
+from fitrank.ranking.predictions import OUT_OF_TIME
 from fitrank.ranking.ranking import Ranking
-from fitrank.ranking.standings import Standing
 
 
 @dataclass(frozen=True)
@@ -23,16 +23,16 @@ class Dropped:
 
 
 def dropped_candidates(ranking: Ranking) -> list[Dropped]:
-    return [_dropped(s, ranking) for s in ranking.standings if s.status == "dropped"]
+    return [_dropped(s, ranking) for s in ranking.entries if s.status == "dropped"]
 
 
-def _dropped(standing: Standing, ranking: Ranking) -> Dropped:
-    settings = standing.candidate.settings
+def _dropped(entry: Entry, ranking: Ranking) -> Dropped:
+    settings = entry.candidate.settings
     out_of_time = any(setting.error == OUT_OF_TIME for setting in settings)
-    pairs = zip(settings, standing.trial_scores, strict=True)
+    pairs = zip(settings, entry.trial_scores, strict=True)
     begun = [scores for setting, scores in pairs if scores and setting.status == "dropped"]
     if not begun:
-        return Dropped(standing.label, out_of_time)
+        return Dropped(entry.label, out_of_time)
     best = max(begun, key=lambda scores: (len(scores), ranking.metric.sign * fmean(scores)))
     winner = fmean(ranking.winner.fold_scores[: len(best)])
-    return Dropped(standing.label, out_of_time, len(best), fmean(best), winner)
+    return Dropped(entry.label, out_of_time, len(best), fmean(best), winner)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitrank.metrics.declaration import Metric
-from fitrank.metrics.inputs import Output, Statistic, Truth
+from fitrank.metrics import Metric, Output, Statistic, Truth
 from fitrank.ranking.resampling import sample_noise
 
 Bounds = tuple[float, float]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitrank.metrics.inputs import Output
+from fitrank.metrics import Output
+from fitrank.ranking.entries import Entry, Judge
 from fitrank.ranking.resampling import FoldResampler
-from fitrank.ranking.standings import Judge, Standing
 
 _FACTORS = 60
 _DRAWS = 1000
@@ -42,21 +42,21 @@ def luck_of_best(merits: np.ndarray, draws: np.ndarray) -> float:
     return max(0.0, float(merits.max() - rechosen(merits, draws).mean()))
 
 
-def optimism(judge: Judge, standings: Sequence[Standing], error: float, seed: int) -> Optimism:
+def optimism(judge: Judge, entries: Sequence[Entry], error: float, seed: int) -> Optimism:
     """Replay the choice among all settings. The winner comes first, and `error` is its noise."""
     sign, n_folds = judge.metric.sign, len(judge.validation.folds)
     resampler = FoldResampler(judge.validation, _FACTORS, seed)
-    leader = sign * np.array(standings[0].fold_scores)
+    leader = sign * np.array(entries[0].fold_scores)
     rows, columns, owners = [], [], []
-    for owner, standing in enumerate(standings):
-        for scores, output in _tried(standing):
+    for owner, entry in enumerate(entries):
+        for scores, output in _tried(entry):
             seen = sign * np.array(scores)
             behind = np.mean(leader[: len(seen)] - seen) * np.sqrt(len(seen) / n_folds)
             if behind <= _HOPELESS * error:
                 rows.append(np.append(seen, np.full(n_folds - len(seen), np.nan)))
                 columns.append(resampler.factors(judge.statistics(judge.decide(output))))
                 owners.append(owner)
-    within = np.zeros(len(standings))
+    within = np.zeros(len(entries))
     if len(rows) == 1:
         return Optimism(0.0, within, 1.0)
 
@@ -73,10 +73,10 @@ def optimism(judge: Judge, standings: Sequence[Standing], error: float, seed: in
     return Optimism(max(0.0, float(leader.mean() - unbiased.mean())), within, float(doubt))
 
 
-def _tried(standing: Standing) -> Iterator[tuple[tuple[float, ...], Output]]:
+def _tried(entry: Entry) -> Iterator[tuple[tuple[float, ...], Output]]:
     """The fold scores and the output of each setting that could have been chosen."""
     for setting, scores, error in zip(
-        standing.candidate.settings, standing.trial_scores, standing.setting_errors, strict=True
+        entry.candidate.settings, entry.trial_scores, entry.setting_errors, strict=True
     ):
         sound = setting.status == "dropped" or (setting.status == "ok" and error == setting.error)
         if sound and scores and setting.output is not None:

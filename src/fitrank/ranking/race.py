@@ -9,13 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output
-from fitrank.ranking.evidence import Validation
+from fitrank.metrics import Output, Unscorable
+from fitrank.ranking.entries import Judge
 from fitrank.ranking.intervals import critical_value
 from fitrank.ranking.optimism import luck_of_best
+from fitrank.ranking.predictions import Validation
 from fitrank.ranking.resampling import FoldResampler, Noise
-from fitrank.ranking.standings import Judge
 from fitrank.ranking.ties import tied_after_tuning, without_rounding
 
 _FACTORS = 64

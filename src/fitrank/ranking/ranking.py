@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fitrank.candidates import Candidate
 from fitrank.errors import SearchError
-from fitrank.metrics.declaration import Metric, Unscorable
-from fitrank.metrics.inputs import Output
-from fitrank.ranking.evidence import Candidate
+from fitrank.metrics import Metric, Output, Unscorable
+from fitrank.ranking.entries import Entry, Judge
 from fitrank.ranking.intervals import Interval, around, bounds_on, critical_value, rows_at_stake
 from fitrank.ranking.optimism import optimism
+from fitrank.ranking.predictions import Predictions
 from fitrank.ranking.resampling import FoldResampler, Noise
-from fitrank.ranking.standings import Judge, Standing
 from fitrank.ranking.ties import tied_after_tuning, without_rounding
 
 _FACTORS = 200
@@ -25,32 +25,32 @@ _ALLOWANCE = 1.15
 
 @dataclass(frozen=True)
 class Ranking:
-    """`standings` are in leaderboard order: ok by score, then baselines, then the rest.
+    """`entries` are in leaderboard order: ok by score, then baselines, then the rest.
 
     `intervals` surround the mean fold scores, by label. `expected` is the winner's score on new
     rows, corrected for its having been chosen.
     """
 
     metric: Metric
-    standings: tuple[Standing, ...]
-    winner: Standing
-    recommended: Standing
+    entries: tuple[Entry, ...]
+    winner: Entry
+    recommended: Entry
     tied: tuple[str, ...]
     intervals: dict[str, Interval]
     expected: Interval
     beats_baseline: bool
-    best_baseline: Standing | None
+    best_baseline: Entry | None
     notes: tuple[str, ...] = ()
 
 
-def rank(judge: Judge, candidates: Sequence[Candidate], seed: int) -> Ranking:
+def rank(judge: Judge, candidates: Sequence[Candidate[Predictions]], seed: int) -> Ranking:
     """Rank by the mean fold score. Equal scores keep the order of the candidates."""
     metric = judge.metric
-    standings = [judge.choose(candidate) for candidate in candidates]
-    scored = sorted((s for s in standings if s.score is not None), key=lambda s: -_merit(s, metric))
+    entries = [judge.choose(candidate) for candidate in candidates]
+    scored = sorted((s for s in entries if s.score is not None), key=lambda s: -_merit(s, metric))
     ok = [s for s in scored if s.status == "ok"]
     lazy = [s for s in scored if s.status == "baseline"]
-    rest = sorted((s for s in standings if s.score is None), key=lambda s: s.status != "baseline")
+    rest = sorted((s for s in entries if s.score is None), key=lambda s: s.status != "baseline")
     if not ok:
         reasons = [f"  {s.label}: {s.error or s.status}" for s in rest if s.status != "baseline"]
         raise SearchError("\n".join(["No candidate finished every fold.", *reasons]))
@@ -77,18 +77,18 @@ def rank(judge: Judge, candidates: Sequence[Candidate], seed: int) -> Ranking:
     return replace(by_score, notes=(note,))
 
 
-def _merit(standing: Standing, metric: Metric) -> float:
+def _merit(entry: Entry, metric: Metric) -> float:
     """The score, with higher being better."""
-    assert standing.score is not None
-    return metric.sign * standing.score
+    assert entry.score is not None
+    return metric.sign * entry.score
 
 
-def _simplest(standings: Sequence[Standing]) -> Standing:
-    return min(standings, key=lambda standing: standing.candidate.complexity)
+def _simplest(entries: Sequence[Entry]) -> Entry:
+    return min(entries, key=lambda entry: entry.candidate.complexity)
 
 
 def _with_statistics(
-    ranking: Ranking, judge: Judge, ok: list[Standing], lazy: list[Standing], seed: int
+    ranking: Ranking, judge: Judge, ok: list[Entry], lazy: list[Entry], seed: int
 ) -> Ranking:
     metric, scored, n_ok = judge.metric, ok + lazy, len(ok)
     resampler = FoldResampler(judge.validation, _FACTORS, seed)
@@ -102,7 +102,7 @@ def _with_statistics(
         for i, s in enumerate(scored)
     }
     raw = intervals[ok[0].label]
-    dropped = [s for s in ranking.standings if s.status == "dropped"]
+    dropped = [s for s in ranking.entries if s.status == "dropped"]
     luck = optimism(judge, ok + dropped, max(errors[0], (raw.high - raw.low) / 5), seed)
     corrected = merits[0] - luck.overall
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitrank.metrics.inputs import Statistic
-from fitrank.ranking.evidence import Validation
+from fitrank.metrics import Statistic
+from fitrank.ranking.predictions import Validation
 
 # Counts reach a statistic this many at a time, which bounds memory and stays in the cache.
 _CHUNK = 1 << 17
@@ -45,10 +45,10 @@ class Noise:
         variance = both - 2 * covariance
         return np.sqrt(np.where(variance > 1e-14 * both, variance, 0.0))
 
-    def of(self, columns: np.ndarray | slice) -> "Noise":
+    def of(self, columns: np.ndarray | slice) -> Noise:
         return Noise(self.factors[:, columns], self.df, self.units)
 
-    def with_training(self) -> "Noise":
+    def with_training(self) -> Noise:
         """The noise of gaps in cross-validation, where each row also trains the other folds.
 
         Resampling holds the fitted models still, and so misses that part. Its size depends on the

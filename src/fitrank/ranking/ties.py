@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitrank.metrics.inputs import Statistic
+from fitrank.metrics import Statistic
 from fitrank.ranking.resampling import Noise, sample_noise
 
 _RISK = 0.05

@@ -2,22 +2,21 @@
 
 from contextlib import suppress
 
-from fitrank.metrics.declaration import Unscorable
+from fitrank.analysis import effort, slice_scores
+from fitrank.analysis import rows as counted
+from fitrank.metrics import Unscorable
 from fitrank.report.charts import Axis, Chart, Guide, Section, Strip, Strips, clipped
 from fitrank.report.ranking_charts import score_axis
 from fitrank.report.sentences import figure, span
-from fitrank.runs.importance import effort
-from fitrank.runs.novelty import rows as counted
-from fitrank.runs.run import Run
-from fitrank.runs.slices import slice_scores
+from fitrank.runs import Run
 
 _MOST_COLUMNS = 20
 
 
 def columns_section(run: Run) -> Section:
     record, charts = run.record, list[Chart]()
-    refit, n_test = record.refit(record.saved), len(record.terms.splits.test)
-    n_rows, _ = effort(n_test, len(record.facts.inputs), refit.predict_us if refit else None)
+    refit, n_test = record.refit(record.saved), len(record.scoring.splits.test)
+    n_rows, _ = effort(n_test, len(record.data.inputs), refit.predict_us if refit else None)
     label = record.saved.label
     if run.importance:
         charts.append(_importance(run))
@@ -25,17 +24,17 @@ def columns_section(run: Run) -> Section:
         note = f"Importance is measured on {part} test rows, with {label} fitted without them."
         if len(run.importance) > _MOST_COLUMNS:
             note += f" The first {_MOST_COLUMNS} of {len(run.importance):,} columns are shown."
-    elif not record.terms.config.output.report:
+    elif not record.scoring.config.output.report:
         note = "Importance is absent: it is measured during a run, unless output.report is false."
     elif not (refit and refit.predict_us):
         note = f"Importance is absent: {label} was not fitted on all the training rows."
     elif not n_rows:
         note = f"Importance is absent: {label} predicts too slowly to shuffle each column in time."
-    elif record.facts.ranked_before:
+    elif record.data.ranked_before:
         note = "Importance is absent: it needs the table, and this ranking was made without it."
     else:
         note = f"Importance is absent: {label} could not be scored on shuffled test rows in time."
-    charts += [_slices(run, column) for column in record.terms.config.evaluation.slices]
+    charts += [_slices(run, column) for column in record.scoring.config.evaluation.slices]
     return Section("Columns", charts, [note])
 
 
@@ -55,7 +54,7 @@ def _importance(run: Run) -> Strips:
 
 
 def _slices(run: Run, column: str) -> Strips:
-    terms, output = run.record.terms, run.record.ranking.winner.output
+    scoring, output = run.scoring, run.ranking.winner.output
     strips = []
     for part in slice_scores(run.record, column):
         tag = counted(part.rows)
@@ -66,10 +65,10 @@ def _slices(run: Run, column: str) -> Strips:
             strips.append(Strip(part.label, None, part.reason, tone="grey", tag=tag))
     overall = None
     with suppress(Unscorable):
-        overall = Guide("All rows together", terms.metric.score(terms.validation.truth, output))
+        overall = Guide("All rows together", scoring.metric.score(scoring.validation.truth, output))
     reading = (
         f"Each dot is {run.verdict.winner}'s out-of-fold score on those rows alone, with its 95% "
         "interval; one that stays clear of the dashed line is worth a closer look."
     )
     title = f"Scores by {clipped(column)}"
-    return Strips(f"slices:{column}", title, reading, score_axis(terms.metric), strips, overall)
+    return Strips(f"slices:{column}", title, reading, score_axis(scoring.metric), strips, overall)

@@ -1,12 +1,12 @@
 """Every chart that applies to a run, in the order of the page."""
 
+from fitrank.analysis import Stops
 from fitrank.report.charts import Chart, Section
 from fitrank.report.column_charts import columns_section
 from fitrank.report.curve_charts import curves_section, threshold_section, winner_stops
 from fitrank.report.mistake_charts import mistakes_section
 from fitrank.report.ranking_charts import parameters_section, ranking_section, speed_section
-from fitrank.runs.mistakes import Stops
-from fitrank.runs.run import Run
+from fitrank.runs import Run
 
 
 def sections(run: Run, stops: Stops | None) -> list[Section]:
@@ -14,7 +14,7 @@ def sections(run: Run, stops: Stops | None) -> list[Section]:
     parts.append(mistakes_section(run))
     if stops:
         parts.append(threshold_section(run, stops))
-    if run.record.terms.truth.n_classes:
+    if run.scoring.truth.n_classes:
         parts.append(curves_section(run, stops))
     return [*parts, columns_section(run)]
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.decisions.curves import Curve, curve
-from fitrank.metrics.declaration import Unscorable
+from fitrank.analysis import Stops, class_rates, confusion, threshold_stops
+from fitrank.decisions import Curve, curve
+from fitrank.metrics import Unscorable
 from fitrank.report.charts import COLOURS, Axis, Guide, Plot, Section, Series, Tone
 from fitrank.report.mistake_charts import class_names, greatest
-from fitrank.runs.mistakes import Stops, class_rates, confusion, threshold_stops
-from fitrank.runs.run import Run
+from fitrank.runs import Run
 
 _POINTS = 150
 _MOST_CLASSES = 7
@@ -85,20 +85,20 @@ _BY_CLASS = (
 
 def flagged_class(run: Run) -> int:
     """The one of two classes that the curves are about."""
-    positive = run.record.terms.target.positive
+    positive = run.scoring.target.positive
     return 1 if positive is None else positive
 
 
 def winner_stops(run: Run) -> Stops | None:
-    validation = run.record.terms.validation
+    validation = run.scoring.validation
     if validation.truth.n_classes != 2:
         return None
-    return threshold_stops(validation, run.record.ranking.winner, flagged_class(run))
+    return threshold_stops(validation, run.ranking.winner, flagged_class(run))
 
 
 def threshold_section(run: Run, stops: Stops) -> Section:
     """The page puts its slider on this section's chart."""
-    priced = run.record.terms.validation.truth.costs is not None
+    priced = run.scoring.validation.truth.costs is not None
     name = class_names(run)[flagged_class(run)]
     reading = "The lowest point is the threshold that did best on these rows."
     y = Axis("Cost a row" if priced else "Share of rows answered wrongly")
@@ -120,7 +120,7 @@ def threshold_section(run: Run, stops: Stops) -> Section:
 
 
 def curves_section(run: Run, stops: Stops | None) -> Section:
-    validation, winner = run.record.terms.validation, run.record.ranking.winner
+    validation, winner = run.scoring.validation, run.ranking.winner
     assert winner.output is not None
     names, rates = class_names(run), class_rates(confusion(validation, winner.output))
     if len(names) == 2:
@@ -148,7 +148,7 @@ def _quoted(run: Run) -> list[str]:
 
 
 def _curve(run: Run, name: str, code: int) -> Curve:
-    truth, output = run.record.terms.validation.truth, run.record.ranking.winner.output
+    truth, output = run.scoring.validation.truth, run.ranking.winner.output
     assert output is not None
     return curve(name, replace(truth, positive=code), output, _POINTS)
 

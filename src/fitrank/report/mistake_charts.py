@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fitrank.decisions.sweep import share
+from fitrank.analysis import Errors, class_rates, confusion, pooled
+from fitrank.decisions import share
 from fitrank.report.charts import Axis, Chart, Grid, Plot, Section, Series, clipped
 from fitrank.report.sentences import figure
-from fitrank.runs.mistakes import Errors, class_rates, confusion, pooled
-from fitrank.runs.run import Run
+from fitrank.runs import Run
 
 _MOST_IN_MATRIX, _MOST_CLASSES = 10, 30
 _LONGEST_HEADER = 30
@@ -14,14 +14,14 @@ _MOST_POINTS, _LARGEST = 1500, 10
 
 
 def mistakes_section(run: Run) -> Section:
-    terms, winner = run.record.terms, run.record.ranking.winner
-    validation = terms.validation
+    scoring, winner = run.scoring, run.ranking.winner
+    validation = scoring.validation
     assert winner.output is not None
     notes = [
         f"These are {winner.label}'s answers for {len(validation.rows) // validation.repeats:,} "
         "training rows, each given by a fit that had not seen the row."
     ]
-    if terms.weight is not None:
+    if scoring.weight is not None:
         notes.append("Rows count by their weight.")
     if not validation.truth.n_classes:
         return Section("Mistakes", _numbers(run, Errors.of(validation, winner.output)), notes)
@@ -33,7 +33,7 @@ def mistakes_section(run: Run) -> Section:
 
 
 def class_names(run: Run) -> list[str]:
-    return [clipped(label, 40) for label in run.record.terms.target.classes.tolist()]
+    return [clipped(label, 40) for label in run.scoring.target.classes.tolist()]
 
 
 def greatest(values: np.ndarray, count: int) -> np.ndarray:
@@ -83,8 +83,8 @@ def _classes(rates: dict[str, np.ndarray], names: list[str]) -> Grid:
 
 
 def _numbers(run: Run, errors: Errors) -> list[Chart]:
-    terms = run.record.terms
-    some, target = errors.sample(_MOST_POINTS, terms.seed), clipped(terms.target.name, 30)
+    scoring = run.scoring
+    some, target = errors.sample(_MOST_POINTS, scoring.seed), clipped(scoring.target.name, 30)
     dots = f"{len(some.rows):,} rows"
     if len(some.rows) < len(errors.rows):
         dots += ", drawn at random"

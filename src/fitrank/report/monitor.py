@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from fitrank.data.labels import list_classes
+from fitrank.analysis import rows
+from fitrank.data import list_classes
 from fitrank.report.charts import Axis, Chart, Grid, Guide, Section, Strip, Strips, clipped
 from fitrank.report.sentences import figure, span
-from fitrank.report.summary import wrapped
-from fitrank.runs.novelty import rows
+from fitrank.report.terminal import wrapped
 
 if TYPE_CHECKING:
-    from fitrank.monitoring.results import (
+    from fitrank.monitoring import (
         Change,
         ColumnCheck,
         Monitoring,
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_LINES, _MOST_STRIPS = 20, 30
 
 
-def summary(found: Monitoring) -> str:
+def monitor_summary(found: Monitoring) -> str:
     lines = [*alarms(found)]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [("more", f"{len(lines) - _MOST_LINES:,} more are in monitor.json.")]
@@ -32,7 +32,7 @@ def summary(found: Monitoring) -> str:
     return "\n".join(wrapped(line, "  ") for line in (headline(found), *tagged, *told))
 
 
-def page(found: Monitoring) -> str:
+def monitor_page(found: Monitoring) -> str:
     from fitrank.report.html import render
 
     tested = sum(column.change is not None for column in found.columns)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitrank.metrics.declaration import Metric
-from fitrank.ranking.standings import Standing
+from fitrank.analysis import effects
+from fitrank.metrics import Metric
+from fitrank.ranking import Entry
 from fitrank.report.charts import (
     Axis,
     Grid,
@@ -20,9 +21,7 @@ from fitrank.report.charts import (
     Tone,
 )
 from fitrank.report.sentences import figure, span
-from fitrank.runs.effects import effects
-from fitrank.runs.leaderboard import Row, row_label
-from fitrank.runs.run import Run
+from fitrank.runs import Row, Run, row_label
 
 MOST_CANDIDATES = 60
 _MOST_COMPARED, _MOST_TAGGED = 15, 10
@@ -56,7 +55,7 @@ def speed_section(run: Run) -> Section:
 
 
 def parameters_section(run: Run) -> Section:
-    charts = [chart for standing in _ranked(run) for chart in _parameters(run, standing)]
+    charts = [chart for entry in _ranked(run) for chart in _parameters(run, entry)]
     fitting = np.cumsum([len(chart.strips) for chart in charts]) <= _MOST_STRIPS
     shown = charts[: fitting.sum()]
     notes = [] if charts else ["No ranked candidate tried more than one setting."]
@@ -65,8 +64,8 @@ def parameters_section(run: Run) -> Section:
     return Section("Parameters", shown[:_OPEN_PARAMETERS], notes, shown[_OPEN_PARAMETERS:])
 
 
-def _ranked(run: Run) -> list[Standing]:
-    return [standing for standing in run.record.ranking.standings if standing.status == "ok"]
+def _ranked(run: Run) -> list[Entry]:
+    return [entry for entry in run.ranking.entries if entry.status == "ok"]
 
 
 def _state(run: Run, label: str) -> tuple[Tone, str]:
@@ -79,7 +78,7 @@ def _state(run: Run, label: str) -> tuple[Tone, str]:
 
 
 def _ranking(run: Run) -> Strips:
-    ranking, metric = run.record.ranking, run.record.terms.metric
+    ranking, metric = run.ranking, run.scoring.metric
 
     def strip(label: str, name: str, tone: Tone, tag: str) -> Strip:
         each = ranking.intervals[label]
@@ -87,10 +86,10 @@ def _ranking(run: Run) -> Strips:
         return Strip(name, each.value, text, (each.low, each.high), tone=tone, tag=tag)
 
     strips = [
-        strip(standing.label, f"{rank}. {standing.label}", *_state(run, standing.label))
-        for rank, standing in enumerate(_ranked(run)[:MOST_CANDIDATES], 1)
+        strip(entry.label, f"{rank}. {entry.label}", *_state(run, entry.label))
+        for rank, entry in enumerate(_ranked(run)[:MOST_CANDIDATES], 1)
     ]
-    lazy = [s.label for s in ranking.standings if s.candidate.baseline and s.score is not None]
+    lazy = [s.label for s in ranking.entries if s.candidate.baseline and s.score is not None]
     strips += [strip(label, label, "grey", "baseline") for label in lazy]
     reading = (
         "The dot is the mean score over the folds and the line its 95% interval; "
@@ -104,7 +103,7 @@ def _ranking(run: Run) -> Strips:
 
 def _without_strays(run: Run, strips: list[Strip]) -> Axis:
     """A candidate far worse than doing nothing would squeeze all the others into one point."""
-    ranking, axis = run.record.ranking, score_axis(run.record.terms.metric)
+    ranking, axis = run.ranking, score_axis(run.scoring.metric)
     if ranking.best_baseline is None:
         return axis
     best, lazy = (ranking.intervals[s.label] for s in (ranking.winner, ranking.best_baseline))
@@ -119,10 +118,10 @@ def _without_strays(run: Run, strips: list[Strip]) -> Axis:
 
 
 def _other_metrics(run: Run) -> Iterator[Grid]:
-    terms, rows = run.record.terms, [row for row in run.leaderboard if row["rank"]]
-    if not terms.secondary or len(rows) < 2:
+    scoring, rows = run.scoring, [row for row in run.leaderboard if row["rank"]]
+    if not scoring.secondary or len(rows) < 2:
         return
-    metrics = (terms.metric, *terms.secondary)
+    metrics = (scoring.metric, *scoring.secondary)
     columns = [_ranks(rows, metric) for metric in metrics]
     ranks = list(zip(*columns, strict=True))[:_MOST_COMPARED]
     yield Grid(
@@ -148,12 +147,12 @@ def _ranks(rows: list[Row], metric: Metric) -> list[int | None]:
 
 def _folds(run: Run) -> Strips:
     strips = []
-    for rank, standing in enumerate(_ranked(run)[:_MOST_COMPARED], 1):
-        scores, tone = standing.fold_scores, _state(run, standing.label)[0]
+    for rank, entry in enumerate(_ranked(run)[:_MOST_COMPARED], 1):
+        scores, tone = entry.fold_scores, _state(run, entry.label)[0]
         low, high = min(scores), max(scores)
-        text = f"{figure(low, standing.score)} to {figure(high, standing.score)}"
-        label = f"{rank}. {standing.label}"
-        strips.append(Strip(label, standing.score, text, dots=_thinned(scores), tone=tone))
+        text = f"{figure(low, entry.score)} to {figure(high, entry.score)}"
+        label = f"{rank}. {entry.label}"
+        strips.append(Strip(label, entry.score, text, dots=_thinned(scores), tone=tone))
     reading = (
         "Each small dot is one fold and the large dot their mean; the wider they lie, the more "
         "the score depends on which rows were held out."
@@ -168,7 +167,7 @@ def _thinned(scores: Numbers) -> np.ndarray:
 
 
 def _speed(run: Run, name: str, column: str, what: str, unit: str) -> Iterator[Plot]:
-    metric = run.record.terms.metric
+    metric = run.scoring.metric
     rows = [row for row in run.leaderboard[:MOST_CANDIDATES] if row["rank"] and row[column]]
     quickest, series = min((row[column] for row in rows), default=None), []
     for tone, state in _STATES.items():
@@ -187,18 +186,18 @@ def _speed(run: Run, name: str, column: str, what: str, unit: str) -> Iterator[P
         yield Plot(name, f"Score against {what}", reading, x, score_axis(metric), series)
 
 
-def _parameters(run: Run, standing: Standing) -> Iterator[Strips]:
-    metric, (found, n_folds) = run.record.terms.metric, effects(standing)
+def _parameters(run: Run, entry: Entry) -> Iterator[Strips]:
+    metric, (found, n_folds) = run.scoring.metric, effects(entry)
     strips = []
     for effect in found:
         best = (max if metric.greater_is_better else min)(effect.scores)
-        strip = Strip(effect.value, best, figure(best, standing.score), group=effect.parameter)
+        strip = Strip(effect.value, best, figure(best, entry.score), group=effect.parameter)
         strip = replace(strip, dots=_thinned(effect.scores))
         strips.append(
             replace(strip, tag="chosen") if effect.chosen else replace(strip, tone="black")
         )
     folds = "fold" if n_folds == 1 else f"{n_folds} folds"
-    cut_short = n_folds < len(standing.fold_scores)
+    cut_short = n_folds < len(entry.fold_scores)
     early = f", on the first {folds}, which all of them ran" if cut_short else ""
     reading = (
         f"Small dots are the settings with that value{early}, and the large dot is the best of "
@@ -206,6 +205,6 @@ def _parameters(run: Run, standing: Standing) -> Iterator[Strips]:
     )
     if strips:
         # Without the interval in view, a difference far below the noise would fill the chart.
-        noise = run.record.ranking.intervals[standing.label]
+        noise = run.ranking.intervals[entry.label]
         axis = replace(_without_strays(run, strips), covers=(noise.low, noise.high))
-        yield Strips(f"parameters:{standing.label}", standing.label, reading, axis, strips)
+        yield Strips(f"parameters:{entry.label}", entry.label, reading, axis, strips)

@@ -25,7 +25,7 @@ class Scale:
     log: bool = False
 
     @staticmethod
-    def of(axis: Axis, parts: Iterable[Numbers]) -> "Scale":
+    def of(axis: Axis, parts: Iterable[Numbers]) -> Scale:
         values = np.concatenate([axis.limits] if axis.limits else [axis.covers, *parts])
         values = np.log10(values[values > 0]) if axis.log else values
         values = values[np.isfinite(values)]

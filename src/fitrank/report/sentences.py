@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from math import floor, isfinite, log10
 
-from fitrank.decisions.outcome import Outcome
-from fitrank.ranking.intervals import Interval
-from fitrank.runs.leaderboard import row_label
-from fitrank.runs.run import Run
+from fitrank.decisions import Outcome
+from fitrank.ranking import Interval
+from fitrank.runs import Run, row_label
 
 _MOST_NAMED = 4
 _LAZY = {
@@ -63,7 +62,7 @@ def _ranking(run: Run) -> Iterator[str]:
     if tied := [named[label] for label in verdict.tied if label != verdict.winner]:
         yield f"{first}, tied with {_listed(tied)}."
     elif len(scores) > 1:
-        judged = " by more than noise" if run.record.terms.metric.resamplable else ""
+        judged = " by more than noise" if run.scoring.metric.resamplable else ""
         yield f"{first}, ahead of {list(named.values())[1]}{judged}."
     else:
         yield f"{first}."
@@ -73,10 +72,10 @@ def _ranking(run: Run) -> Iterator[str]:
 
 
 def _dropped(run: Run) -> Iterator[str]:
-    dropped, before = run.verdict.dropped, run.record.facts.ranked_before
+    dropped, before = run.verdict.dropped, run.data.ranked_before
     if behind := [each.label for each in dropped if not each.out_of_time]:
-        terms = f" in the first run, which went by {before[0]}" if before else ""
-        yield f"The race dropped {_listed(behind)} as clearly behind{terms}."
+        when = f" in the first run, which went by {before[0]}" if before else ""
+        yield f"The race dropped {_listed(behind)} as clearly behind{when}."
     if late := [each.label for each in dropped if each.out_of_time]:
         yield f"Time ran out for {_listed(late)}, which might have done better."
 
@@ -89,7 +88,7 @@ def _saved(run: Run) -> Iterator[str]:
     if verdict.saved == verdict.winner:
         yield f"To save {verdict.recommended} and not the winner, set output.model: recommended."
         return
-    threshold = run.record.saved.rule.threshold
+    threshold = run.saved.rule.threshold
     own = ""
     if threshold is not None and threshold != verdict.threshold:
         own = f", with a threshold of its own ({threshold:.3g})"
@@ -97,7 +96,7 @@ def _saved(run: Run) -> Iterator[str]:
 
 
 def _leak(run: Run) -> Iterator[str]:
-    used = {column.name for column in run.record.facts.inputs}
+    used = {column.name for column in run.data.inputs}
     leaks = (finding for finding in run.verdict.findings if finding.code == "target-leak")
     if names := [f'"{name}"' for finding in leaks for name in finding.columns if name in used]:
         yield f"{_listed(names)} may give the target away: settle that before you trust any score."
@@ -114,19 +113,19 @@ def _expectation(run: Run) -> Iterator[str]:
 
 
 def _lazy(run: Run, label: str) -> str:
-    terms = run.record.terms
-    if label in ("majority_class", "random_guess") and terms.metric.needs == "probabilities":
+    scoring = run.scoring
+    if label in ("majority_class", "random_guess") and scoring.metric.needs == "probabilities":
         return "Always giving the classes' shares as the chances"
     if label == "majority_class":
-        answers = terms.baselines[label][0].settings[0].output
+        answers = scoring.baselines[label][0].settings[0].output
         # Where two classes are about as common, the folds may differ on it.
         if answers and answers.predicted.min() == answers.predicted.max():
-            return f'Always answering "{terms.target.classes[answers.predicted[0]]}"'
+            return f'Always answering "{scoring.target.classes[answers.predicted[0]]}"'
     return _LAZY[label]
 
 
 def _decision(run: Run) -> Iterator[str]:
-    verdict, target = run.verdict, run.record.terms.target
+    verdict, target = run.verdict, run.scoring.target
     summed, positive = verdict.outcome, target.positive
     if summed is None or (verdict.threshold is None and summed.cost is None):
         return
@@ -148,7 +147,7 @@ def _decision(run: Run) -> Iterator[str]:
 
 
 def _savings(run: Run, summed: Outcome) -> Iterator[str]:
-    classes, cost, answer = run.record.terms.target.classes, summed.cost, summed.do_nothing_answer
+    classes, cost, answer = run.scoring.target.classes, summed.cost, summed.do_nothing_answer
     if cost is None:
         return
 
@@ -185,7 +184,7 @@ def _alternatives(run: Run) -> Iterator[str]:
             metrics.setdefault(label, []).append(metric)
     if others := [f"{label} by {_listed(names)}" for label, names in metrics.items()]:
         yield f"For information, other metrics would put first: {'; '.join(others)}."
-    if run.record.facts.ranked_before and verdict.unfinished:
+    if run.data.ranked_before and verdict.unfinished:
         counts = [f"{count} of {label}" for label, count in verdict.unfinished.items()]
         yield (
             f"Some settings were never finished, and cannot be ranked ({_listed(counts)}). They "

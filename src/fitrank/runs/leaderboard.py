@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from fitrank.metrics.declaration import Metric, Unscorable
-from fitrank.ranking.evidence import label_of
-from fitrank.ranking.standings import Standing, cv_score
+from fitrank.candidates import label_of
+from fitrank.metrics import Metric, Unscorable
+from fitrank.ranking import Entry, cv_score
 from fitrank.runs.record import Record
 
 Row = dict[str, Any]
@@ -39,7 +39,7 @@ def params_text(params: Mapping[str, Any]) -> str:
 
 
 def leaderboard_rows(record: Record) -> list[Row]:
-    ranked = enumerate(record.ranking.standings, 1)
+    ranked = enumerate(record.ranking.entries, 1)
     return [_row(record, s, rank if s.status == "ok" else None) for rank, s in ranked]
 
 
@@ -50,12 +50,12 @@ def leaderboard_frame(rows: list[Row]) -> pd.DataFrame:
     return frame.astype(numbers | {"rank": "Int64"})
 
 
-def _row(record: Record, standing: Standing, rank: int | None) -> Row:
-    terms, candidate = record.terms, standing.candidate
+def _row(record: Record, entry: Entry, rank: int | None) -> Row:
+    scoring, candidate = record.scoring, entry.candidate
     notes = list(candidate.notes)
 
     def scored(what: str, score: Callable[[], float]) -> float | None:
-        if standing.setting is None:
+        if entry.setting is None:
             return None
         try:
             return score()
@@ -65,41 +65,41 @@ def _row(record: Record, standing: Standing, rank: int | None) -> Row:
             return None
 
     def on_test(metric: Metric) -> float:
-        return metric.score(terms.test_truth, record.test_output(standing))
+        return metric.score(scoring.test_truth, record.test_output(entry))
 
-    primary = terms.metric
+    primary = scoring.metric
     row: Row = {
         "rank": rank,
         "model": candidate.model,
         "reduction": candidate.reduction,
-        "status": standing.status,
-        "tied": standing.status == "ok" and standing.label in record.ranking.tied,
-        f"cv_{primary.name}": standing.score,
-        "cv_std": standing.std,
+        "status": entry.status,
+        "tied": entry.status == "ok" and entry.label in record.ranking.tied,
+        f"cv_{primary.name}": entry.score,
+        "cv_std": entry.std,
         f"test_{primary.name}": scored("test score", partial(on_test, primary)),
     }
-    for metric in terms.secondary:
+    for metric in scoring.secondary:
         row[f"test_{metric.name}"] = scored(metric.name, partial(on_test, metric))
-        on_folds = partial(cv_score, standing, terms.validation, metric)
+        on_folds = partial(cv_score, entry, scoring.validation, metric)
         row[f"cv_{metric.name}"] = scored(metric.name, on_folds)
 
-    setting = None if standing.setting is None else candidate.settings[standing.setting]
-    refit = record.refit(standing)
+    setting = None if entry.setting is None else candidate.settings[entry.setting]
+    refit = record.refit(entry)
     fold_s = fmean(setting.fit_s) if setting else None
     return row | {
         "fit_s": refit.fit_s if refit else fold_s,
         "predict_us": refit.predict_us if refit else None,
         "best_params": plain_params(setting.params | setting.learned) if setting else None,
-        "error": standing.error,
-        "notes": " ".join([*notes, *_unfinished(standing)]),
+        "error": entry.error,
+        "notes": " ".join([*notes, *_unfinished(entry)]),
     }
 
 
-def _unfinished(standing: Standing) -> Iterator[str]:
-    settings = standing.candidate.settings
-    if standing.status != "ok":
+def _unfinished(entry: Entry) -> Iterator[str]:
+    settings = entry.candidate.settings
+    if entry.status != "ok":
         return
-    pairs = zip(settings, standing.setting_errors, strict=True)
+    pairs = zip(settings, entry.setting_errors, strict=True)
     if failed := [error for setting, error in pairs if error and setting.status != "dropped"]:
         yield f"{len(failed)} of {len(settings)} settings failed: {failed[0]}"
     if dropped := sum(setting.status == "dropped" for setting in settings):
@@ -109,10 +109,10 @@ def _unfinished(standing: Standing) -> Iterator[str]:
 def trials_frame(record: Record) -> pd.DataFrame:
     """A row for each setting and fold. A fold that was never run has the setting's status."""
     rows: list[tuple[Any, ...]] = []
-    n_folds = len(record.terms.splits.folds)
+    n_folds = len(record.scoring.splits.folds)
     for candidate in record.candidates:
-        standing = record.terms.judge.choose(candidate)
-        for setting, scores in zip(candidate.settings, standing.trial_scores, strict=True):
+        entry = record.scoring.judge.choose(candidate)
+        for setting, scores in zip(candidate.settings, entry.trial_scores, strict=True):
             head = (candidate.model, candidate.reduction, params_text(setting.params))
             for fold in range(n_folds):
                 fit_s = setting.fit_s[fold] if fold < len(setting.fit_s) else None

@@ -5,14 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fitrank.checks.finding import Finding
-from fitrank.data.table import Column
-from fitrank.metrics.declaration import Unscorable
-from fitrank.metrics.inputs import Output
-from fitrank.ranking.evidence import Candidate
-from fitrank.ranking.ranking import Ranking, rank
-from fitrank.ranking.standings import Standing
-from fitrank.runs.terms import Terms
+from fitrank.candidates import Candidate
+from fitrank.checks import Finding
+from fitrank.metrics import Output, Unscorable
+from fitrank.ranking import Entry, Predictions, Ranking, rank
+from fitrank.runs.scoring import Scoring
+from fitrank.tables import Column
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Refit:
 
 
 @dataclass(frozen=True)
-class Facts:
+class DataSummary:
     """What the table showed. `choices` says what was decided for the user, and why.
 
     The paths are absolute, and None for a table that was in memory. `inputs` are the columns that
@@ -51,9 +49,9 @@ class Record:
     """`refits` are by a candidate's label and a setting's position. Rows with equal `copies` are
     copies of each other."""
 
-    terms: Terms
-    facts: Facts
-    candidates: tuple[Candidate, ...]
+    scoring: Scoring
+    data: DataSummary
+    candidates: tuple[Candidate[Predictions], ...]
     copies: np.ndarray | None = None
     refits: dict[tuple[str, int], Refit] = field(default_factory=dict)
 
@@ -64,30 +62,30 @@ class Record:
     @cached_property
     def ranking(self) -> Ranking:
         """It rests on the folds alone."""
-        lazy = [candidate for candidate, _ in self.terms.baselines.values()]
-        return rank(self.terms.judge, [*self.candidates, *lazy], self.terms.seed)
+        lazy = [candidate for candidate, _ in self.scoring.baselines.values()]
+        return rank(self.scoring.judge, [*self.candidates, *lazy], self.scoring.seed)
 
     @property
-    def saved(self) -> Standing:
+    def saved(self) -> Entry:
         """The candidate whose model is kept."""
-        recommended = self.terms.config.output.model == "recommended"
+        recommended = self.scoring.config.output.model == "recommended"
         return self.ranking.recommended if recommended else self.ranking.winner
 
-    def refit(self, standing: Standing) -> Refit | None:
-        if standing.candidate.baseline:
-            return Refit(self.terms.baselines[standing.label][1])
-        if standing.setting is None:
+    def refit(self, entry: Entry) -> Refit | None:
+        if entry.candidate.baseline:
+            return Refit(self.scoring.baselines[entry.label][1])
+        if entry.setting is None:
             return None
-        return self.refits.get((standing.label, standing.setting))
+        return self.refits.get((entry.label, entry.setting))
 
-    def test_output(self, standing: Standing) -> Output:
+    def test_output(self, entry: Entry) -> Output:
         """Decided by the rule from the folds. Raises Unscorable when there is none."""
-        refit = self.refit(standing)
+        refit = self.refit(entry)
         if refit is None or refit.output is None:
             raise Unscorable(refit.error if refit else "It was not fitted on all training rows.")
-        return standing.rule.apply(refit.output, self.terms.test_truth.costs)
+        return entry.rule.apply(refit.output, self.scoring.test_truth.costs)
 
-    def with_refits(self, refits: dict[tuple[str, int], Refit]) -> "Record":
+    def with_refits(self, refits: dict[tuple[str, int], Refit]) -> Record:
         record = replace(self, refits=refits)
         # The ranking does not read the refits, so it need not be worked out again.
         vars(record)["ranking"] = self.ranking

@@ -1,8 +1,9 @@
 """A finished run: all that a results folder holds."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from fitrank.runs.kept import Kept
+from fitrank.predictor import Kept
 from fitrank.runs.leaderboard import Row
 from fitrank.runs.record import Record
 from fitrank.runs.verdict import Verdict
@@ -21,3 +22,8 @@ class Run:
     seconds: float
     cached_trials: int = 0
     importance: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "record":
+            raise AttributeError(name)
+        return getattr(self.record, name)

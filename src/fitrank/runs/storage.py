@@ -13,30 +13,30 @@ import pandas as pd
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import Composer
 
-from fitrank.config.loading import dump_config, from_mapping
-from fitrank.config.schema import Config
-from fitrank.data.splits import Splits
-from fitrank.data.target import Target
-from fitrank.data.writing import write_table
-from fitrank.metrics.inputs import Output
-from fitrank.ranking.evidence import Candidate, Setting, Status
-from fitrank.runs.integrity import (
+from fitrank.candidates import Candidate
+from fitrank.config import Config, dump_config, from_mapping
+from fitrank.data import Splits, Target
+from fitrank.metrics import Output
+from fitrank.predictor import (
+    FORMAT,
     METADATA,
+    MODEL_FILE,
     adapter,
     check_files,
     checksums,
+    kept_in,
     read_metadata,
     refusing_damage,
+    versions,
 )
-from fitrank.runs.kept import kept_in
+from fitrank.ranking import Predictions, Status
 from fitrank.runs.leaderboard import Row, leaderboard_frame, plain_params, trials_frame
 from fitrank.runs.markdown import markdown_table
-from fitrank.runs.model_file import MODEL_FILE
-from fitrank.runs.record import Facts, Record, Refit
+from fitrank.runs.record import DataSummary, Record, Refit
 from fitrank.runs.run import Run
-from fitrank.runs.terms import Terms
+from fitrank.runs.scoring import Scoring
 from fitrank.runs.verdict import Verdict
-from fitrank.runs.versions import FORMAT, versions
+from fitrank.tables import write_table
 
 # config.yaml is the user's to edit and run again, so the run is read from a copy.
 _AS_RUN = "as_run.yaml"
@@ -73,7 +73,7 @@ class _Candidate:
 class _Index:
     """`predictions.json`: what the arrays in `predictions.npz` are about."""
 
-    facts: Facts
+    facts: DataSummary
     target: str
     classes: list[Any]
     positive: int | None
@@ -92,7 +92,7 @@ def write_json(value: Any, path: Path) -> None:
 
 def write_results(run: Run, folder: Path) -> None:
     """All but the report and the model, which must be there already to get its checksum."""
-    record, config = run.record, run.record.terms.config
+    record, config = run.record, run.record.scoring.config
     for name in ("config.yaml", _AS_RUN):
         (folder / name).write_text(dump_config(config), encoding="utf-8")
     frame = leaderboard_frame(run.leaderboard)
@@ -106,13 +106,13 @@ def write_results(run: Run, folder: Path) -> None:
     write_json(adapter(Verdict).dump_python(run.verdict, mode="json"), folder / "verdict.json")
     (folder / "predictions.json").write_bytes(adapter(_Index).dump_json(_index(run)))
     np.savez(folder / "predictions.npz", allow_pickle=False, **_arrays(record))
-    if len(record.terms.side.columns):
-        record.terms.side.to_parquet(folder / "columns.parquet")
+    if len(record.scoring.side.columns):
+        record.scoring.side.to_parquet(folder / "columns.parquet")
     write_json(_metadata(run) | {"files": checksums(folder, _READ_BACK)}, folder / METADATA)
 
 
 def _metadata(run: Run) -> dict[str, Any]:
-    terms, facts = run.record.terms, run.record.facts
+    scoring, facts = run.record.scoring, run.record.data
     return {
         "format": FORMAT,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -120,9 +120,9 @@ def _metadata(run: Run) -> dict[str, Any]:
         "data": facts.source,
         "data_hash": facts.fingerprint,
         "rows": {
-            "used": len(terms.target.values),
-            "train": len(terms.splits.train),
-            "test": len(terms.splits.test),
+            "used": len(scoring.target.values),
+            "train": len(scoring.splits.train),
+            "test": len(scoring.splits.test),
             "skipped": facts.skipped,
         },
         "seconds": run.seconds,
@@ -132,9 +132,9 @@ def _metadata(run: Run) -> dict[str, Any]:
 
 def _index(run: Run) -> _Index:
     record = run.record
-    target, splits = record.terms.target, record.terms.splits
+    target, splits = record.scoring.target, record.scoring.splits
 
-    def stored(candidate: Candidate, position: int, setting: Setting) -> _Setting:
+    def stored(candidate: Candidate[Predictions], position: int, setting: Predictions) -> _Setting:
         refit = record.refits.get((candidate.label, position))
         timing = (refit.fit_s, refit.predict_us, refit.error) if refit else None
         params = plain_params(setting.params)
@@ -153,7 +153,7 @@ def _index(run: Run) -> _Index:
         for c in record.candidates
     )
     return _Index(
-        record.facts,
+        record.data,
         target.name,
         target.classes.tolist(),
         target.positive,
@@ -168,10 +168,10 @@ def _index(run: Run) -> _Index:
 
 
 def _arrays(record: Record) -> dict[str, Any]:
-    terms, splits = record.terms, record.terms.splits
+    scoring, splits = record.scoring, record.scoring.splits
     arrays = {
-        "target": terms.target.values,
-        "weight": terms.weight,
+        "target": scoring.target.values,
+        "weight": scoring.weight,
         "copies": record.copies,
         "units": splits.units,
         "group": splits.group,
@@ -208,8 +208,8 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
     side = pd.read_parquet(columns) if columns.exists() else pd.DataFrame()
     classes = pd.Series(index.classes).to_numpy()
     target = Target(index.target, str(config.task), arrays["target"], classes, index.positive)
-    terms = Terms(config, target, arrays.get("weight"), _splits(index, arrays), side)
-    record = _record(index, arrays, Record(terms, index.facts, (), arrays.get("copies")))
+    scoring = Scoring(config, target, arrays.get("weight"), _splits(index, arrays), side)
+    record = _record(index, arrays, Record(scoring, index.facts, (), arrays.get("copies")))
     model = kept_in(folder, trust)
     seconds, cached = metadata["seconds"], metadata["cached_trials"]
     return Run(record, index.leaderboard, verdict, model, seconds, cached, index.importance)
@@ -246,7 +246,7 @@ def _record(index: _Index, arrays: Mapping[str, np.ndarray], empty: Record) -> R
     candidates, refits = [], {}
     for c, stored in enumerate(index.candidates):
         settings = tuple(
-            Setting(x.params, x.status, output(f"{c}/{s}/folds"), x.fit_s, x.error, x.learned)
+            Predictions(x.params, x.status, output(f"{c}/{s}/folds"), x.fit_s, x.error, x.learned)
             for s, x in enumerate(stored.settings)
         )
         made = Candidate(

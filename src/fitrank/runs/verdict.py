@@ -3,15 +3,18 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from fitrank.checks.finding import Finding
-from fitrank.checks.results import check_run
-from fitrank.checks.scores import Tested
-from fitrank.decisions.outcome import Outcome, outcome
-from fitrank.metrics.declaration import Unscorable
-from fitrank.ranking.agreement import winners_under
-from fitrank.ranking.cost_range import CostRange, cost_range
-from fitrank.ranking.dropped import Dropped, dropped_candidates
-from fitrank.ranking.intervals import Interval, score_interval
+from fitrank.checks import Finding, Tested, check_run
+from fitrank.decisions import Outcome, outcome
+from fitrank.metrics import Unscorable
+from fitrank.ranking import (
+    CostRange,
+    Dropped,
+    Interval,
+    cost_range,
+    dropped_candidates,
+    score_interval,
+    winners_under,
+)
 from fitrank.runs.record import Record
 
 
@@ -42,12 +45,12 @@ class Verdict:
 
 
 def make_verdict(record: Record) -> Verdict:
-    terms, ranking, facts = record.terms, record.ranking, record.facts
-    validation, winner, tested = terms.validation, ranking.winner, _tested(record)
+    scoring, ranking, facts = record.scoring, record.ranking, record.data
+    validation, winner, tested = scoring.validation, ranking.winner, _tested(record)
     # The metric that was chosen before any result was seen, however many re-rankings ago.
     before = facts.ranked_before[0] if facts.ranked_before else None
     findings = check_run(
-        ranking, validation, terms.target.classes, tested, record.copies, before, facts.findings
+        ranking, validation, scoring.target.classes, tested, record.copies, before, facts.findings
     )
     assert winner.setting is not None and winner.output is not None
     own = winner.candidate.settings[winner.setting].output
@@ -56,7 +59,7 @@ def make_verdict(record: Record) -> Verdict:
         summed = outcome(validation.truth, own, winner.output, validation.folds, validation.repeats)
     left = {c.label: sum(s.status == "dropped" for s in c.settings) for c in record.candidates}
     return Verdict(
-        terms.metric.name,
+        scoring.metric.name,
         winner.label,
         ranking.recommended.label,
         list(ranking.tied),
@@ -66,8 +69,11 @@ def make_verdict(record: Record) -> Verdict:
         findings,
         record.saved.label,
         summed,
-        cost_range(terms.judge, ranking),
-        {each.metric: each.winner for each in winners_under(ranking, validation, terms.secondary)},
+        cost_range(scoring.judge, ranking),
+        {
+            each.metric: each.winner
+            for each in winners_under(ranking, validation, scoring.secondary)
+        },
         {label: count for label, count in left.items() if count},
         list(ranking.notes),
         dropped_candidates(ranking),
@@ -75,10 +81,10 @@ def make_verdict(record: Record) -> Verdict:
 
 
 def _tested(record: Record) -> Tested | None:
-    terms, rows = record.terms, record.terms.splits.test
+    scoring, rows = record.scoring, record.scoring.splits.test
     with suppress(Unscorable):
-        truth, output = terms.test_truth, record.test_output(record.ranking.winner)
-        units, ordered = terms.units(rows), terms.splits.ordered
-        score = score_interval(terms.metric, truth, output, units, ordered, terms.seed)
+        truth, output = scoring.test_truth, record.test_output(record.ranking.winner)
+        units, ordered = scoring.units(rows), scoring.splits.ordered
+        score = score_interval(scoring.metric, truth, output, units, ordered, scoring.seed)
         return Tested(rows, truth, output, score)
     return None

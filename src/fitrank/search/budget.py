@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from time import monotonic
 
-from fitrank.ranking.evidence import Candidate
-from fitrank.ranking.standings import Judge
+from fitrank.candidates import Candidate
+from fitrank.ranking import Judge
 from fitrank.search.entrant import Entrant
 from fitrank.search.plan import Lane, Pace
 from fitrank.search.pool import Pool

@@ -42,7 +42,7 @@ def cache_limit() -> int:
     text = os.environ.get("FITRANK_CACHE_MB") or str(DEFAULT_LIMIT_MB)
     try:
         return int(float(text) * 1e6)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ConfigError(f'FITRANK_CACHE_MB must be a number, and it is "{text}".') from None
 
 

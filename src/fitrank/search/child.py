@@ -84,7 +84,7 @@ class Child:
                 timer.start()
             send(requests, request)
             return receive(replies)
-        except (OSError, EOFError, ValueError):
+        except OSError, EOFError, ValueError:
             if overdue.is_set():
                 raise TimeoutError from None
             raise Lost(self._how_it_ended()) from None

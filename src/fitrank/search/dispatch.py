@@ -41,7 +41,7 @@ class Ticket:
     gives_up: Callable[[float], bool] = field(default=lambda seconds: False)
     retried: bool = False
 
-    def only(self, positions: list[int]) -> "Ticket":
+    def only(self, positions: list[int]) -> Ticket:
         job = replace(self.job, blueprints=tuple(self.job.blueprints[i] for i in positions))
         return replace(self, job=job, keys=tuple(self.keys[i] for i in positions))
 

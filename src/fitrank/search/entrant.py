@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from fitrank.metrics.inputs import Output
-from fitrank.models.blueprint import Blueprint
-from fitrank.models.stopping import final_params
-from fitrank.ranking.evidence import Setting
+from fitrank.metrics import Output
+from fitrank.models import Setting, final_params
+from fitrank.ranking import Predictions
 from fitrank.search.problem import Trial
 from fitrank.search.store import Store
 
@@ -18,7 +17,7 @@ class Entrant:
     candidate: int
     position: int
     params: dict[str, object]
-    blueprint: Blueprint
+    blueprint: Setting
     effort_s: float
     trials: dict[int, Trial] = field(default_factory=dict)
     dropped: str = ""
@@ -58,14 +57,14 @@ class Entrant:
         for fold, (start, stop) in enumerate(zip([0, *stops], stops, strict=False)):
             self.trials[fold] = replace(trials[fold], output=whole.take(slice(start, stop)))
 
-    def setting(self, n_folds: int) -> Setting:
+    def setting(self, n_folds: int) -> Predictions:
         trials, failure = self.finished, self.failure
         output = self.output(n_folds) if trials else None
         fit_s = tuple(trial.fit_s for trial in trials)
         if failure:
-            return Setting(self.params, failure.status, output, fit_s, failure.error)
+            return Predictions(self.params, failure.status, output, fit_s, failure.error)
         if len(trials) < n_folds:
-            return Setting(self.params, "dropped", output, fit_s, self.dropped)
+            return Predictions(self.params, "dropped", output, fit_s, self.dropped)
         rounds = [trial.rounds for trial in trials if trial.rounds]
         learned = final_params(self.blueprint.model.estimator, rounds) if rounds else {}
-        return Setting(self.params, "ok", output, fit_s, learned=learned)
+        return Predictions(self.params, "ok", output, fit_s, learned=learned)

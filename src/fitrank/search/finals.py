@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from functools import partial
 
-from fitrank.models.blueprint import Blueprint
+from fitrank.models import Setting
 from fitrank.search.dispatch import Dispatcher, Ticket
 from fitrank.search.memory import Memory
 from fitrank.search.problem import Job, Trial
@@ -21,7 +21,7 @@ class Finals:
         self._pending: set[Key] = set()
 
     def request(
-        self, split: int, blueprint: Blueprint, seconds: float, *, model: bool, turn: float = 0
+        self, split: int, blueprint: Setting, seconds: float, *, model: bool, turn: float = 0
     ) -> Key:
         """Unless the fitted `model` is needed, the cache can answer. A lower `turn` goes first."""
         key = (split, blueprint.key)
@@ -43,7 +43,7 @@ class Finals:
     def trial(self, key: Key) -> Trial | None:
         return self._trials.get(key)
 
-    def _deliver(self, blueprint: Blueprint, key: Key, trial: Trial | None) -> None:
+    def _deliver(self, blueprint: Setting, key: Key, trial: Trial | None) -> None:
         self._pending.discard(key)
         if trial:
             self._trials[key] = trial

@@ -8,9 +8,8 @@ import pandas as pd
 import scipy
 import sklearn
 
-from fitrank.metrics.inputs import Output
-from fitrank.models.blueprint import Blueprint
-from fitrank.models.identity import TRANSIENT, describe, source_hash, sources_in
+from fitrank.metrics import Output
+from fitrank.models import TRANSIENT, Setting, describe, source_hash, sources_in
 from fitrank.search.cache import Cache
 from fitrank.search.edition import own_code
 from fitrank.search.problem import Problem, Trial
@@ -32,7 +31,7 @@ class Memory:
         self._splits = [whole + describe(split) for split in problem.splits]
         self.hits = 0
 
-    def recall(self, split: int, blueprint: Blueprint) -> Trial | None:
+    def recall(self, split: int, blueprint: Setting) -> Trial | None:
         key = self._key(split, blueprint)
         if not (entry := key and self._cache.get(key)):
             return None
@@ -40,7 +39,7 @@ class Memory:
         facts, arrays = entry
         return Trial("ok", Output(**arrays), **facts)
 
-    def remember(self, split: int, blueprint: Blueprint, trial: Trial) -> None:
+    def remember(self, split: int, blueprint: Setting, trial: Trial) -> None:
         # After an edit in mid-run, a new worker fits code that the key does not describe.
         sources = sources_in(blueprint.key) if blueprint.foreign else {}
         edited = any(source_hash(package) != known for package, known in sources.items())
@@ -51,7 +50,7 @@ class Memory:
     def close(self) -> None:
         self._cache.close()
 
-    def _key(self, split: int, blueprint: Blueprint) -> str | None:
+    def _key(self, split: int, blueprint: Setting) -> str | None:
         if TRANSIENT in blueprint.key:
             return None
         return hashlib.sha256((self._splits[split] + blueprint.key).encode()).hexdigest()

@@ -7,9 +7,8 @@ from statistics import fmean, median
 
 import numpy as np
 
-from fitrank.models.effort import effort
-from fitrank.models.recipe import Recipe
-from fitrank.models.sharing.catalogue import share_key, stem
+from fitrank.candidates import Candidate
+from fitrank.models import Setting, effort, share_key, stem
 from fitrank.search.entrant import Entrant
 from fitrank.search.problem import Problem
 
@@ -68,12 +67,12 @@ class Pace:
         return median(self._by_candidate[lane.candidate][-50:] or [unknown])
 
 
-def make_entrants(recipes: Sequence[Recipe], problem: Problem) -> list[list[Entrant]]:
+def make_entrants(recipes: Sequence[Candidate[Setting]], problem: Problem) -> list[list[Entrant]]:
     n_rows, n_columns = len(problem.splits[0][0]), int(np.prod(np.shape(problem.X)[1:]))
     return [
         [
-            Entrant(c, s, params, made, effort(made, n_rows, n_columns, problem.n_classes))
-            for s, (params, made) in enumerate(zip(each.settings, each.blueprints, strict=True))
+            Entrant(c, s, made.params, made, effort(made, n_rows, n_columns, problem.n_classes))
+            for s, made in enumerate(each.settings)
         ]
         for c, each in enumerate(recipes)
     ]
@@ -86,7 +85,7 @@ def make_lanes(entrants: Sequence[Entrant]) -> list[Lane]:
     return [Lane(members) for members in together.values()]
 
 
-def heats_by_value(lanes: Sequence[Lane], recipes: Sequence[Recipe]) -> list[Heat]:
+def heats_by_value(lanes: Sequence[Lane], recipes: Sequence[Candidate[Setting]]) -> list[Heat]:
     """For a time budget: a heat for each lane, cheap and promising ones first.
 
     A candidate's lanes keep their order, and each comes up when the candidate has had less than

@@ -12,10 +12,7 @@ from sklearn.base import clone
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import _safe_indexing
 
-from fitrank.models.blueprint import Part
-from fitrank.models.identity import describe, is_foreign
-from fitrank.models.sample import Sample
-from fitrank.models.sharing.steps import at_full_size, cut_down
+from fitrank.models import Part, Sample, at_full_size, cut_down, describe, is_foreign
 from fitrank.search.problem import Problem
 
 MEMORY_BUDGET = 400_000_000

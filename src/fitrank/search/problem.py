@@ -5,9 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fitrank.metrics.inputs import Output
-from fitrank.models.blueprint import Blueprint
-from fitrank.models.fitted import Fitted
+from fitrank.metrics import Output
+from fitrank.models import Fitted, Setting
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Job:
     """Blueprints that share their work, on one split. A `final` fit returns its model too."""
 
     split: int
-    blueprints: tuple[Blueprint, ...]
+    blueprints: tuple[Setting, ...]
     final: bool = False
 
 

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from fitrank.models.recipe import Recipe
-from fitrank.ranking.evidence import OUT_OF_TIME, Candidate
-from fitrank.ranking.race import survivors
-from fitrank.ranking.standings import Judge
+from fitrank.candidates import Candidate
+from fitrank.models import Setting
+from fitrank.ranking import OUT_OF_TIME, Judge, Predictions, survivors
 from fitrank.search.budget import Budget, Timekeeper
 from fitrank.search.dispatch import Dispatcher, Ticket
 from fitrank.search.entrant import Entrant
@@ -30,14 +29,14 @@ class Search:
 
     def __init__(
         self,
-        recipes: Sequence[Recipe],
+        recipes: Sequence[Candidate[Setting]],
         dispatcher: Dispatcher,
         judge: Judge | None = None,
         *,
         race: bool = False,
         budget: Budget | None = None,
         memory: Memory | None = None,
-        on_candidate: Callable[[Candidate], None] = lambda candidate: None,
+        on_candidate: Callable[[Candidate[Predictions]], None] = lambda candidate: None,
         progress: Progress = lambda share: None,
     ) -> None:
         self._recipes, self._dispatcher, self._judge = recipes, dispatcher, judge
@@ -49,7 +48,7 @@ class Search:
         n_rows = sum(len(new) for _, new in problem.splits[: self._n_folds])
         self._store = Store(sum(map(len, self._entrants)), n_rows, problem.n_classes)
         self._pace = Pace()
-        self._candidates: dict[int, Candidate] = {}
+        self._candidates: dict[int, Candidate[Predictions]] = {}
         self._heats: list[Heat] = []
         self._open: Counter[int] = Counter()
         self._left: dict[Entrant, float] = {}
@@ -59,7 +58,7 @@ class Search:
         if budget and judge:
             self._clock = Timekeeper(budget, judge, dispatcher.pool, self._pace)
 
-    def run(self) -> list[Candidate]:
+    def run(self) -> list[Candidate[Predictions]]:
         entrants = [entrant for each in self._entrants for entrant in each]
         while entrants:
             self._run(entrants)
@@ -86,11 +85,11 @@ class Search:
         """Those who lost the race, if a setting that they lost to has since failed."""
         if not (self._race and self._judge):
             return []
-        standings = [self._judge.choose(self._candidate(c)) for c in range(len(self._recipes))]
+        entries = [self._judge.choose(self._candidate(c)) for c in range(len(self._recipes))]
         failed = {
             entrant
-            for entrants, standing in zip(self._entrants, standings, strict=True)
-            for entrant, error in zip(entrants, standing.setting_errors, strict=True)
+            for entrants, entry in zip(self._entrants, entries, strict=True)
+            for entrant, error in zip(entrants, entry.setting_errors, strict=True)
             if error and not entrant.dropped
         }
         led = {entrant for heat in self._heats for kept in heat.kept.values() for entrant in kept}
@@ -229,7 +228,7 @@ class Search:
             self._left_s -= seconds
             self._progress(1 - self._left_s / self._total_s)
 
-    def _candidate(self, index: int) -> Candidate:
+    def _candidate(self, index: int) -> Candidate[Predictions]:
         if index not in self._candidates:
             recipe, entrants = self._recipes[index], self._entrants[index]
             settings = tuple(entrant.setting(self._n_folds) for entrant in entrants)

@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 
 from fitrank.errors import ConfigError, FitRankError
-from fitrank.metrics.inputs import Output
+from fitrank.metrics import Output
 
 MEMORY_BUDGET = 1_000_000_000
 DISK_BUDGET = 50_000_000_000

@@ -11,11 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from fitrank.models.blueprint import Blueprint
-from fitrank.models.fitted import Fitted
-from fitrank.models.fitting import fit_model
-from fitrank.models.outputs import to_output
-from fitrank.models.sharing.catalogue import sharing_for
+from fitrank.models import Fitted, Setting, fit_model, sharing_for, to_output
 from fitrank.search.preparation import Preparation, private
 from fitrank.search.problem import Job, Problem, Trial
 
@@ -45,7 +41,7 @@ def _together(preparation: Preparation, job: Job) -> list[Trial]:
     return [replace(trial, fit_s=(perf_counter() - start) / len(trials)) for trial in trials]
 
 
-def _alone(preparation: Preparation, job: Job, blueprint: Blueprint) -> Trial:
+def _alone(preparation: Preparation, job: Job, blueprint: Setting) -> Trial:
     problem, start = preparation.problem, perf_counter()
     try:
         with _watching() as caught:

@@ -36,7 +36,7 @@ def serve(parent: int, lifeline: int) -> NoReturn:
         replies.flush()
         while True:
             send(replies, _answer(receive(requests)))
-    except (EOFError, BrokenPipeError):
+    except EOFError, BrokenPipeError:
         os._exit(0)
 
 
@@ -102,7 +102,7 @@ def enter(folder: str, path: list[str], sources: dict[str, str]) -> None:
 
     `sources` are the hashes that the user's packages must have here.
     """
-    from fitrank.models.identity import source_hash
+    from fitrank.models import source_hash
 
     with suppress(OSError):
         os.chdir(folder)

@@ -1,1 +1,3 @@
 """A stand-in for GridSearchCV, on the engine that shares work."""
+
+lazy from fitrank.searchcv.estimator import SearchCV

@@ -16,14 +16,11 @@ from sklearn.model_selection import cross_validate
 from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import type_of_target
 
-from fitrank.metrics.inputs import Truth
-from fitrank.models.blueprint import blueprints
-from fitrank.models.recipe import Recipe
-from fitrank.ranking.evidence import Setting
-from fitrank.search.dispatch import Dispatcher
-from fitrank.search.pool import LocalPool
-from fitrank.search.problem import Problem
-from fitrank.search.search import Search
+from fitrank.candidates import Candidate
+from fitrank.metrics import Truth
+from fitrank.models import Setting, make_settings
+from fitrank.ranking import Predictions
+from fitrank.search import Dispatcher, LocalPool, Problem, Search
 from fitrank.searchcv.scorers import Scorer, by_name, stored_scorer
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
@@ -46,10 +43,10 @@ class Task:
 def run_task(task: Task) -> list[Scores] | None:
     """None when the task is one for scikit-learn itself, if only to raise its own error."""
     try:
-        truth, recipe = _truth(task), _recipe(task)
-    except (ValueError, TypeError, IndexError, AttributeError):
+        truth, unfitted = _truth(task), _candidate(task)
+    except ValueError, TypeError, IndexError, AttributeError:
         return None
-    models = {type(each.model.estimator) for each in recipe.blueprints}
+    models = {type(each.model.estimator) for each in unfitted.settings}
     found = {
         name: stored_scorer(each, models, truth) for name, each in by_name(task.scoring).items()
     }
@@ -58,10 +55,10 @@ def run_task(task: Task) -> list[Scores] | None:
         return None
 
     problem = Problem(task.X, truth.values, truth.labels, tuple(task.splits), len(task.splits))
-    size, foreign = effective_n_jobs(task.n_jobs), any(b.foreign for b in recipe.blueprints)
+    size, foreign = effective_n_jobs(task.n_jobs), any(b.foreign for b in unfitted.settings)
     pool = LocalPool(problem, size, isolate=False, reuse=not foreign)
     with closing(Dispatcher(problem, pool)) as dispatcher:
-        (candidate,) = Search([recipe], dispatcher).run()
+        (candidate,) = Search([unfitted], dispatcher).run()
     truths = [truth.take(held) for _, held in task.splits]
     scores = [_scores(setting, truths, scorers) for setting in candidate.settings]
     if not any(scores):
@@ -84,7 +81,7 @@ def _truth(task: Task) -> Truth:
     return Truth(codes, len(labels), positive, labels=labels)
 
 
-def _recipe(task: Task) -> Recipe:
+def _candidate(task: Task) -> Candidate[Setting]:
     estimator, settings = task.estimator, task.settings
     names = {name for name, _ in estimator.steps} if type(estimator) is Pipeline else set()
     if names and all(key.partition("__")[0] in names for each in settings for key in each):
@@ -92,10 +89,10 @@ def _recipe(task: Task) -> Recipe:
     else:
         steps = [("model", estimator)]
         settings = [{f"model__{key}": value for key, value in each.items()} for each in settings]
-    return Recipe("", "", tuple({} for _ in settings), tuple(blueprints(steps, settings)))
+    return Candidate("", "", 0, tuple(make_settings(steps, settings)))
 
 
-def _scores(setting: Setting, truths: Sequence[Truth], scorers: Mapping[str, Scorer]) -> Scores:
+def _scores(setting: Predictions, truths: Sequence[Truth], scorers: Mapping[str, Scorer]) -> Scores:
     """Empty if anything went wrong."""
     if setting.status != "ok" or setting.output is None:
         return {}

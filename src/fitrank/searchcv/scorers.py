@@ -9,9 +9,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils.metaestimators import available_if
 
 from fitrank.errors import ConfigError
-from fitrank.metrics.catalogue import get_metric
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.metrics.suitability import refusal
+from fitrank.metrics import Output, Truth, get_metric, refusal
 
 Scorer = Callable[[Truth, Output], float]
 

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fitrank.errors import ConfigError, nearest
-from fitrank.metrics.catalogue import get_metric
+from fitrank.metrics import get_metric
 from fitrank.systems.given import Options
 from fitrank.systems.sources import Sources
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def _cost_spec(costs: Any) -> Any:
     from pydantic import ValidationError
 
-    from fitrank.decisions.costs import CostSpec
+    from fitrank.decisions import CostSpec
 
     try:
         return CostSpec.model_validate(costs)
@@ -88,7 +88,7 @@ def compare(
     n_resamples: int = 1000,
     seed: int = 0,
     **options: Any,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """The leaderboard of `fitrank score`. The first metric ranks.
 
     `attrs["notes"]` states the conventions, and `attrs["details"]` holds such figures as the

@@ -9,12 +9,16 @@ from typing import Any
 import numpy as np
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics.declaration import Metric
-from fitrank.metrics.inputs import Statistic
-from fitrank.ranking.intervals import Interval, bounds_on, interval, rows_at_stake
-from fitrank.ranking.optimism import luck_of_best
-from fitrank.ranking.resampling import sample_noise
-from fitrank.ranking.ties import tied_with_best
+from fitrank.metrics import Metric, Statistic
+from fitrank.ranking import (
+    Interval,
+    bounds_on,
+    interval,
+    luck_of_best,
+    rows_at_stake,
+    sample_noise,
+    tied_with_best,
+)
 from fitrank.systems.given import Paired
 from fitrank.systems.sources import Sources
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.data.labels import find_label, list_classes
+from fitrank.data import find_label, list_classes
 from fitrank.systems.given import Given, as_numbers
 
 MAX_CLASSES = 100_000

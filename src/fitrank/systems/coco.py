@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 
 from fitrank.errors import DataError
-from fitrank.metrics.declaration import Metric
-from fitrank.metrics.detection import Box
+from fitrank.metrics import Box, Metric
 from fitrank.systems.files import read_text
 from fitrank.systems.given import Given, Options, Paired, is_path
 

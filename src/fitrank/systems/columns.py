@@ -31,7 +31,7 @@ class Columns:
             next(iter(self.by_class.values())) if self.probability is None else self.probability
         )
 
-    def take(self, rows: np.ndarray) -> "Columns":
+    def take(self, rows: np.ndarray) -> Columns:
         values, probability = (x if x is None else x[rows] for x in (self.values, self.probability))
         by_class = {label: column[rows] for label, column in self.by_class.items()}
         return Columns(values, probability, by_class, from_file=self.from_file)
@@ -51,7 +51,7 @@ def _open(source: Any, options: Options, wanted: set[Any] | None) -> tuple[Any, 
     if not is_path(source):
         # The `columns` of an Arrow table are not its names.
         return source.to_pandas() if hasattr(source, "column_names") else source, ()
-    from fitrank.data.reading import ReadOptions, read_table
+    from fitrank.tables import ReadOptions, read_table
 
     # Ids are as typed, since 007 is not 7, and aB is not Ab.
     types = ({options.id: "exact"} if options.id else {}) | dict(options.types or {})

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fitrank.data.decoding import open_text, undecodable
 from fitrank.errors import DataError
 from fitrank.systems.given import Options
+from fitrank.tables import open_text, undecodable
 
 MAX_FILE_BYTES = 1 << 30
 

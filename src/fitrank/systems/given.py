@@ -146,7 +146,7 @@ def as_numbers(given: Given, values: np.ndarray) -> np.ndarray:
         for place, value in np.ndenumerate(values):
             try:
                 converted[place] = float(value) if values.dtype.kind in "OUT" else float("")
-            except (ValueError, TypeError, OverflowError):
+            except ValueError, TypeError, OverflowError:
                 given.fail(place[0], f'"{value}" is not a number.')
         values = converted
     if values.dtype.kind == "f" and not np.isfinite(values).all():

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitrank.errors import ConfigError, DataError, import_extra
-from fitrank.metrics.declaration import Metric
-from fitrank.metrics.images import Picture
+from fitrank.metrics import Metric, Picture
 from fitrank.systems.files import reading
 from fitrank.systems.given import (
     Given,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitrank.errors import DataError
-from fitrank.metrics.declaration import Metric
+from fitrank.metrics import Metric
 from fitrank.systems.given import (
     Given,
     Options,

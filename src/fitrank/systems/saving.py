@@ -6,9 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fitrank.data.writing import write_table
-from fitrank.runs.markdown import markdown_table
+from fitrank.runs import markdown_table
 from fitrank.systems.board import Board
+from fitrank.tables import write_table
 
 
 def _plain(value: Any) -> Any:

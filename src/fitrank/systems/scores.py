@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.data.labels import find_label
+from fitrank.data import find_label
 from fitrank.errors import DataError
-from fitrank.metrics.declaration import Metric
-from fitrank.metrics.inputs import Output
+from fitrank.metrics import Metric, Output
 from fitrank.systems.columns import PREFIX, Columns
 from fitrank.systems.given import Given, as_numbers, as_probabilities
 

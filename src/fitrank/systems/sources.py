@@ -7,8 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics.declaration import Metric, Needs, Unscorable
-from fitrank.metrics.inputs import Statistic
+from fitrank.metrics import Metric, Needs, Statistic, Unscorable
 from fitrank.systems.given import Given, Options, Paired, is_path
 
 # The functions that load the truth, load an output and pair them, imported when first needed.

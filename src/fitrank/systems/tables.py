@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.data.labels import completed, list_classes, positive_class
+from fitrank.data import completed, list_classes, positive_class
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics.declaration import Domain, Metric
-from fitrank.metrics.inputs import Output, Truth
-from fitrank.metrics.suitability import refusal
+from fitrank.metrics import Domain, Metric, Output, Truth, refusal
 from fitrank.systems.classes import ZERO_ONE, encode, recode
 from fitrank.systems.columns import PREFIX
 from fitrank.systems.given import Given, Options, Paired, as_numbers, order_like

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics.declaration import Metric
-from fitrank.metrics.speech import Slots
+from fitrank.metrics import Metric, Slots
 from fitrank.systems.files import read_lines
 from fitrank.systems.given import Given, Options, Paired, aligned, is_path
 

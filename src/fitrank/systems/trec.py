@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fitrank.errors import DataError
-from fitrank.metrics.declaration import Metric
+from fitrank.metrics import Metric
 from fitrank.systems.files import read_lines
 from fitrank.systems.given import Given, Options, Paired, aligned, is_path
 
@@ -17,7 +17,7 @@ _RESULT = ("query", "Q0", "document", "rank", "score", "tag")
 def _number(value: Any) -> float:
     try:
         return float(value)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         return math.nan
 
 

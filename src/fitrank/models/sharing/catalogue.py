@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from fitrank.models.blueprint import Blueprint
 from fitrank.models.fitting import Answers, takes_codes
 from fitrank.models.identity import describe
 from fitrank.models.sample import Sample
+from fitrank.models.settings import Setting
 from fitrank.models.sharing import boosting, kernels, linear, neighbours, trees
 
 
@@ -113,7 +113,7 @@ def stem(estimator: Any) -> str:
     )
 
 
-def sharing_for(blueprint: Blueprint) -> Sharing | None:
+def sharing_for(blueprint: Setting) -> Sharing | None:
     estimator = blueprint.model.estimator
     sharing = _BY_STEM.get(stem(estimator))
     if not sharing or blueprint.calibrate or blueprint.early_stopping:
@@ -121,7 +121,7 @@ def sharing_for(blueprint: Blueprint) -> Sharing | None:
     return sharing if takes_codes(estimator) and sharing.applies(estimator) else None
 
 
-def share_key(blueprint: Blueprint) -> str:
+def share_key(blueprint: Setting) -> str:
     """Equal for blueprints whose models can be fitted together."""
     if not (sharing := sharing_for(blueprint)):
         return blueprint.key

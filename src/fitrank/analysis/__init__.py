@@ -1,0 +1,16 @@
+"""Importance, slices, mistakes, and the profile of the training rows."""
+
+lazy from fitrank.analysis.expectations import Expectations, Expected, Habit, Signal, habits
+lazy from fitrank.analysis.importance import effort, permutation_importance
+lazy from fitrank.analysis.mistakes import (
+    Errors,
+    Stops,
+    class_rates,
+    confusion,
+    pooled,
+    threshold_stops,
+)
+lazy from fitrank.analysis.novelty import Novelty, rows, unseen
+lazy from fitrank.analysis.parameters import effects
+lazy from fitrank.analysis.profile import MOST_ROWS, Profile, cut_in_words, mean_of, profile_column
+lazy from fitrank.analysis.slices import divide, slice_scores

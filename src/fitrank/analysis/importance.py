@@ -1,0 +1,105 @@
+"""Permutation importance of the table's own columns (Breiman, 2001), in a fixed time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fitrank.metrics import Metric, Output, Truth, Unscorable
+
+if TYPE_CHECKING:
+    from fitrank.predictor import Model
+
+SECONDS = 0.25
+_FEWEST_ROWS, _MOST_ROWS, _MOST_SHUFFLES = 40, 2000, 5
+_PARTS = 10
+_CELLS_A_CALL = 2_000_000
+# A call has a fixed cost of about this many rows, which `predict_us` spreads over the test rows.
+_ROWS_OF_OVERHEAD = 200
+
+
+def effort(n_rows: int, n_columns: int, predict_us: float | None) -> tuple[int, int]:
+    """How many test rows, and shuffles of each column, there is time for. (0, 0) if too few.
+
+    It reads only what a results folder keeps, so a report can say what the figures rest on.
+    """
+    row_us = (predict_us or 0) * n_rows / (n_rows + _ROWS_OF_OVERHEAD) + 0.5 + 0.01 * n_columns
+    affordable = int(SECONDS * 1e6 / row_us / (n_columns + 1))
+    rows = min(n_rows, _MOST_ROWS, affordable)
+    if rows < max(2, min(n_rows, _FEWEST_ROWS)):
+        return 0, 0
+    return rows, min(affordable // rows, _MOST_SHUFFLES, max(1, 2 * _MOST_ROWS // rows))
+
+
+def permutation_importance(
+    model: Model,
+    typed: pd.DataFrame,
+    truth: Truth,
+    metric: Metric,
+    seed: int,
+    predict_us: float | None,
+) -> dict[str, tuple[float, float]]:
+    """By column, how much worse the score gets when it is shuffled, and the standard error.
+
+    `typed` holds rows that the model has not seen. The result is empty when the model is too slow
+    or the metric has no value on them. The error is a jackknife over tenths of the rows, so it
+    counts the luck of the rows as well as that of the shuffle.
+    """
+    names = [column.name for column in model.card.inputs]
+    n_rows, shuffles = effort(len(truth), len(names), predict_us)
+    if not n_rows:
+        return {}
+    rng = np.random.default_rng(seed)
+    # Even steps through the sorted target keep the share of each class.
+    by_target = np.lexsort((rng.random(len(truth)), truth.values))
+    rows = by_target[(2 * np.arange(n_rows) + 1) * len(truth) // (2 * n_rows)]
+    frame, truth = typed[names].iloc[rows], truth.take(rows)
+    parts = min(_PARTS, n_rows)
+    counts = 1.0 * (np.arange(n_rows) % parts != np.arange(parts)[:, None])
+
+    def merits(own: Output) -> np.ndarray:
+        # A row keeps its own costs, even when their column is the one that is shuffled.
+        statistic, score = metric.measure(truth, model.card.rule.apply(own, truth.costs))
+        without = statistic.resampled(counts) if metric.resamplable else np.full(parts, score)
+        return metric.sign * np.append(score, without)
+
+    orders = [rng.permutation(n_rows) for _ in range(shuffles)]
+    jobs = [(names[0], np.arange(n_rows)), *product(names, orders)]
+    try:
+        intact, *shuffled = map(merits, _outputs(model, frame, jobs))
+    except Unscorable, TimeoutError, ValueError:
+        # A pipeline may refuse a mix of values that no real row has.
+        return {}
+    losses = intact - np.reshape(shuffled, (len(names), shuffles, -1)).mean(axis=1)
+    return {name: _with_error(loss) for name, loss in zip(names, losses, strict=True)}
+
+
+def _with_error(losses: np.ndarray) -> tuple[float, float]:
+    without = losses[1:][np.isfinite(losses[1:])]
+    variance = without.var() * (len(without) - 1) if len(without) else 0.0
+    return float(losses[0]), float(np.sqrt(variance))
+
+
+def _outputs(
+    model: Model, frame: pd.DataFrame, jobs: Sequence[tuple[str, np.ndarray]]
+) -> Iterator[Output]:
+    """For each job, the output with that column in that order. Many jobs share one call."""
+    n_rows, step = len(frame), max(1, _CELLS_A_CALL // frame.size)
+    give_up = perf_counter() + 8 * SECONDS
+    for start in range(0, len(jobs), step):
+        if perf_counter() > give_up:
+            raise TimeoutError
+        batch = jobs[start : start + step]
+        same = np.tile(np.arange(n_rows), (len(batch), 1))
+        moved = {name: same.copy() for name, _ in batch}
+        for index, (name, order) in enumerate(batch):
+            moved[name][index] = order
+        columns = {name: frame[name].array.take(moved.get(name, same).ravel()) for name in frame}
+        output = model.own_output(pd.DataFrame(columns, copy=False))
+        for first in range(0, len(output), n_rows):
+            yield output.take(slice(first, first + n_rows))

@@ -1,0 +1,50 @@
+"""The format of what is stored, and the libraries that wrote it."""
+
+import platform
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+
+from fitrank.errors import DataError
+from fitrank.version import __version__
+
+FORMAT = 1
+
+_LIBRARIES = {"sklearn": "scikit-learn"} | {
+    name: name for name in ("numpy", "scipy", "pandas", "lightgbm", "xgboost")
+}
+
+
+def versions() -> dict[str, str]:
+    """Of Python, FitRank, and those libraries that are in use."""
+    loaded = {name: sys.modules[key] for key, name in _LIBRARIES.items() if key in sys.modules}
+    own = {"fitrank": __version__, "python": platform.python_version()}
+    return own | {name: module.__version__ for name, module in loaded.items()}
+
+
+def changed_since(saved: Mapping[str, str]) -> list[str]:
+    """The libraries that are not installed as they were, each as pip takes it."""
+    return [
+        f"{name}=={saved[name]}"
+        for module, name in _LIBRARIES.items()
+        if name in saved and saved[name] != _installed(module, name)
+    ]
+
+
+def _installed(module: str, name: str) -> str | None:
+    if module in sys.modules:
+        return str(sys.modules[module].__version__)
+    # XGBoost is published under two names.
+    for distribution in (name, f"{name}-cpu"):
+        with suppress(PackageNotFoundError):
+            return version(distribution)
+    return None
+
+
+def check_format(found: int, name: object) -> None:
+    if found > FORMAT:
+        raise DataError(
+            f"{name} is in format {found}, and this FitRank ({__version__}) reads up to "
+            f"format {FORMAT}. Install a newer FitRank."
+        )

@@ -1,0 +1,128 @@
+"""A run as plain text, within 100 columns."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from fitrank.errors import printable
+from fitrank.ranking import Dropped
+from fitrank.report.sentences import details, figure, headline
+from fitrank.runs import Row, Run, row_label
+
+WIDTH = 100
+_LONGEST_LABEL = 42
+_GAP = "  "
+
+
+def summary(run: Run) -> str:
+    """The leaderboard, the verdict, and then the findings."""
+    findings = (wrapped(f"[{f.code}] {f.message}", "  ") for f in run.verdict.findings)
+    blocks = [
+        "\n".join(_leaderboard(board(run))),
+        "\n".join(wrapped(line, "  ") for line in (*troubles(run.leaderboard), *cautions(run))),
+        wrapped(" ".join(headline(run))),
+        wrapped(" ".join(details(run))),
+        "\n".join(findings),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    """Control characters in a user's labels must not reach a terminal."""
+    return textwrap.fill(printable(text), WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+
+
+@dataclass(frozen=True)
+class Board:
+    """The leaderboard as text. `sides` aligns each column, as "<" or ">"."""
+
+    caption: str
+    sides: tuple[str, ...]
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def board(run: Run, most: int | None = None) -> Board:
+    rows, metric, scoring = run.leaderboard[:most], run.verdict.metric, run.scoring
+    best = rows[0][f"cv_{metric}"]
+    early = {each.label: _first_folds(each, best) for each in run.verdict.dropped}
+
+    def figures(name: str) -> list[str]:
+        return ["" if row[name] is None else figure(row[name], best) for row in rows]
+
+    sides, header, columns = zip(
+        (">", "rank", [str(row["rank"] or "") for row in rows]),
+        ("<", "candidate", [row_label(row) for row in rows]),
+        ("<", "", [_state(row) for row in rows]),
+        (">", "cv", figures(f"cv_{metric}")),
+        (">", "std", figures("cv_std")),
+        (">", "test", figures(f"test_{metric}")),
+        (">", "fit s", [f"{row['fit_s']:.2f}" if row["fit_s"] else "" for row in rows]),
+        ("<", "best setting", [early.get(row_label(row)) or _setting(row) for row in rows]),
+        strict=True,
+    )
+    better = "higher" if scoring.metric.greater_is_better else "lower"
+    caption = f"Ranked by {metric} over {len(scoring.splits.folds)} folds; {better} is better."
+    return Board(caption, sides, header, list(zip(*columns, strict=True)))
+
+
+def _leaderboard(table: Board) -> Iterator[str]:
+    *columns, settings = zip(table.header, *table.rows, strict=True)
+    padded = [
+        _padded(side, [_clipped(cell, _LONGEST_LABEL) for cell in cells])
+        for side, cells in zip(table.sides, columns, strict=False)
+    ]
+    yield wrapped(table.caption)
+    for cells in zip(*padded, settings, strict=True):
+        yield _clipped(_GAP.join(cells).rstrip(), WIDTH)
+
+
+def _state(row: Row) -> str:
+    return "tied" if row["tied"] and row["rank"] > 1 else row["status"].removeprefix("ok")
+
+
+def _setting(row: Row) -> str:
+    # A float stays one: max_features=1.0 is every column, and max_features=1 is a single one.
+    pairs = (row["best_params"] or {}).items()
+    return " ".join(
+        f"{k}={float(f'{v:.3g}')}" if isinstance(v, float) else f"{k}={v}" for k, v in pairs
+    )
+
+
+def _first_folds(dropped: Dropped, like: float) -> str:
+    """In place of a setting, since under "cv" it would be read against scores over every fold."""
+    if dropped.score is None or dropped.winner_score is None:
+        return ""
+    folds = "1 fold" if dropped.folds == 1 else f"{dropped.folds} folds"
+    own, winner = figure(dropped.score, like), figure(dropped.winner_score, like)
+    return f"({folds}: {own}, winner {winner})"
+
+
+def _padded(side: str, cells: Sequence[str]) -> list[str]:
+    width = max(map(len, cells))
+    return [f"{cell:{side}{width}}" for cell in cells]
+
+
+def _clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def troubles(rows: Iterable[Row]) -> Iterator[str]:
+    """Each error once, with all the candidates that it befell."""
+    labels: dict[str, list[str]] = {}
+    for row in rows:
+        if row["status"] in ("failed", "timeout"):
+            labels.setdefault(row["error"], []).append(row_label(row))
+    for error, names in labels.items():
+        yield f"{', '.join(names)} failed: {error}"
+
+
+def cautions(run: Run) -> Iterator[str]:
+    """Where a ranked candidate was not fitted as one would assume, such as without weights."""
+    labels: dict[str, list[str]] = {}
+    ranked = {row_label(row) for row in run.leaderboard if row["rank"]}
+    for candidate in run.candidates:
+        for note in candidate.notes if candidate.label in ranked else ():
+            labels.setdefault(note, []).append(candidate.label)
+    for note, names in labels.items():
+        yield f"{', '.join(names)}: {note}"

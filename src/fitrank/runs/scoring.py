@@ -1,0 +1,97 @@
+"""The terms on which candidates are judged. All of it can be rebuilt without the table."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fitrank.candidates import Candidate
+from fitrank.config import Config
+from fitrank.data import Splits, Target
+from fitrank.decisions import Policy
+from fitrank.metrics import Metric, Output, Truth, get_metric
+from fitrank.ranking import Judge, Predictions, Validation, baselines
+
+
+def make_truth(
+    config: Config, target: Target, weight: np.ndarray | None, frame: pd.DataFrame
+) -> Truth:
+    spec = config.decision.costs
+    costs = spec.resolve(target.classes, target.positive, frame) if spec else None
+    classes = target.classes
+    labels = classes if len(classes) else None
+    return Truth(target.values, len(classes), target.positive, weight, costs, labels=labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """`config` has every choice filled in. `side` holds the table's cost and slice columns."""
+
+    config: Config
+    target: Target
+    weight: np.ndarray | None
+    splits: Splits
+    side: pd.DataFrame
+
+    def __getstate__(self) -> dict[str, object]:
+        """The rest is worked out again: the judge remembers outputs by their address in memory."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def seed(self) -> int:
+        return self.config.project.random_state
+
+    @cached_property
+    def metric(self) -> Metric:
+        return get_metric(str(self.config.evaluation.primary_metric))
+
+    @cached_property
+    def secondary(self) -> tuple[Metric, ...]:
+        return tuple(map(get_metric, self.config.evaluation.metrics or ()))
+
+    @cached_property
+    def truth(self) -> Truth:
+        """About every row of the table."""
+        return make_truth(self.config, self.target, self.weight, self.side)
+
+    @cached_property
+    def test_truth(self) -> Truth:
+        return self.truth.take(self.splits.test)
+
+    @cached_property
+    def validation(self) -> Validation:
+        splits = self.splits
+        rows = np.concatenate([held for _, held in splits.folds])
+        bounds = np.cumsum([0, *(len(held) for _, held in splits.folds)])
+        units = self.units(rows)
+        return Validation(
+            self.truth.take(rows), bounds, rows, units, splits.repeats, splits.ordered
+        )
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.validation, self.metric, Policy(self.config.decision.threshold))
+
+    @cached_property
+    def baselines(self) -> dict[str, tuple[Candidate[Predictions], Output]]:
+        """Each lazy rule as a candidate, with its output for the test rows."""
+        pairs = [*self.splits.folds, (self.splits.train, self.splits.test)]
+        costs = self.truth.costs
+        outputs = baselines(
+            self.metric,
+            [self.truth.take(fit) for fit, _ in pairs],
+            [len(held) for _, held in pairs],
+            self.seed,
+            [costs.take(held) if costs else None for _, held in pairs],
+        )
+        made = {}
+        for name, (*folds, test) in outputs.items():
+            setting = Predictions({}, "ok", Output.stack(folds), (0.0,) * len(folds))
+            made[name] = Candidate(name, "none", 0, (setting,), baseline=True), test
+        return made
+
+    def units(self, rows: np.ndarray) -> np.ndarray:
+        """What each of these rows is resampled with, coded from 0."""
+        units = self.splits.units[rows]
+        return np.asarray((np.cumsum(np.bincount(units) > 0) - 1)[units])

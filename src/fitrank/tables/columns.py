@@ -1,0 +1,274 @@
+"""One column of cells as numbers, dates or text: the kind that was asked for, or that they show."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitrank.tables import categories, dates, numbers
+from fitrank.tables.cells import Spellings, Unreadable, as_text, is_text, matches, quoted, to_mask
+from fitrank.tables.missing import Missing
+from fitrank.tables.options import kind_of
+from fitrank.tables.table import Column, Kind
+
+_MARKS: dict[str | None, numbers.Mark] = {"decimal-point": ".", "decimal-comma": ","}
+_ORDERS: dict[str | None, bool] = {"day-first": True, "month-first": False}
+_FEW = 20  # so few distinct numbers may well be categories
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is known of a column before its cells are read."""
+
+    name: str
+    missing: Missing
+    type: str | None = None
+    like: Column | None = None
+    is_target: bool = False
+    meant_as_text: bool = False
+    """The source has types, and holds these cells as text."""
+    escaped: bool = False
+    """An apostrophe before =, +, - or @ is only there to stop a formula."""
+    point_is_usual: bool = True
+    decimal: numbers.Mark | None = None
+    """Like `day_first`, a hint from the rest of the table, for cells that leave it open."""
+    day_first: bool | None = None
+
+    @property
+    def kind(self) -> Kind | None:
+        return self.like.kind if self.like else kind_of(self.type)
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    values: Any
+    column: Column
+    missing: tuple[str, ...] = ()
+    """The spellings of missing that were found."""
+    note: str = ""
+    """What was done, worded so that columns with the same treatment share a sentence."""
+
+
+def read_column(cells: pa.ChunkedArray, request: Request) -> Typed:
+    """Raises Unreadable."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+        if request.kind is None and (is_text(cells.type) or not request.is_target):
+            request = replace(request, type="text")
+    if pa.types.is_nested(cells.type) and request.type != "exact":
+        raise Unreadable(0, "the cells hold lists or records. Make a column of each part")
+    if pa.types.is_decimal(cells.type):
+        cells = as_text(cells)
+        request = replace(request, meant_as_text=False, decimal=".")
+    return _read_native(cells, request) or _read_text(cells, request)
+
+
+def _read_native(cells: pa.ChunkedArray, request: Request) -> Typed | None:
+    """Cells that have a type of their own, if it is the one that is wanted."""
+    kind, note = cells.type, ""
+    if (pa.types.is_timestamp(kind) or pa.types.is_date(kind)) and request.kind in (None, "date"):
+        note = "Converted to UTC" if getattr(kind, "tz", None) not in (None, "UTC") else ""
+        moments = cells.cast(pa.timestamp("us"), safe=False).to_numpy()
+        return Typed(moments, Column(request.name, "date"), note=note)
+    if request.kind not in (None, "number"):
+        return None
+    if pa.types.is_duration(kind):
+        values, note = cells.to_numpy() / np.timedelta64(1, "s"), "Durations read as seconds"
+    elif pa.types.is_floating(kind):
+        values = cells.cast(pa.float64()).to_numpy()
+    elif pa.types.is_boolean(kind):
+        has_gaps = cells.null_count > 0
+        values = (cells.cast(pa.float64()) if has_gaps else cells).to_numpy()
+        return Typed(values, Column(request.name, "number", was_bool=has_gaps))
+    elif pa.types.is_integer(kind):
+        try:
+            values = cells.cast(pa.float64() if cells.null_count else pa.int64()).to_numpy()
+        except pa.ArrowInvalid:  # too long to hold exactly
+            return None
+    else:
+        return None
+    return _numbers(values, Column(request.name, "number"), request, (), note)
+
+
+def _read_text(cells: pa.ChunkedArray, request: Request) -> Typed:
+    cells = cells if is_text(cells.type) else as_text(cells)
+    if request.type == "exact":
+        spellings = Spellings.of(cells, trim=False)
+        return _text(spellings, matches(spellings.values, "(?s)."), request)
+    if plain := _read_plain(cells, request):
+        return plain
+    spellings = Spellings.of(cells)
+    filled = ~to_mask(pc.is_in(spellings.values, request.missing.anywhere))
+    kind, note = request.kind, ""
+    if kind is None and filled.any() and _is_plainly_text(spellings, filled):
+        kind = "text"
+    if kind == "text":
+        return _text(spellings, filled, request)
+    unmarked = filled & ~to_mask(pc.is_in(pc.utf8_lower(spellings.values), request.missing.marks))
+    if kind != "date":
+        result = _try_numbers(spellings, unmarked, request)
+        if isinstance(result, Typed):
+            return result
+        note = result
+    if not note and (typed := _try_dates(spellings, unmarked, request)):
+        return typed
+    return _text(spellings, filled, request, note)
+
+
+def _is_plainly_text(spellings: Spellings, filled: np.ndarray) -> bool:
+    """Spares a million identifiers the patterns, when rows from all over show no number or date."""
+    if len(filled) > 10_000:
+        seen = np.unique(spellings.codes[:: len(spellings.codes) // 1000])
+        sample = Spellings.of(pa.chunked_array([spellings.values.take(seen[filled[seen]])]))
+        every = np.ones(len(sample.values), bool)
+        fits = numbers.take_apart(sample, every).fits | dates.read_dates(sample, every, False).fits
+        if len(fits) > 100 and not fits.any():
+            return True
+    return not matches(spellings.values, "[0-9]").any()
+
+
+def _read_plain(cells: pa.ChunkedArray, request: Request) -> Typed | None:
+    """The fast paths, for columns as a program writes them."""
+    if request.type not in (None, "number", "date") or request.kind == "text":
+        return None
+    if not any(re.match("[-0-9]", cell.as_py() or "") for cell in cells.slice(0, 100)):
+        return None
+    # Only a list of the user's can name a spelling that is a valid date.
+    if not request.missing.is_given and (typed := _cast(cells, request, ())):
+        return typed
+    absent = pc.is_in(cells, request.missing.anywhere)
+    found = tuple(cells.filter(absent).unique().to_pylist())
+    if not (found or request.missing.is_given):
+        return None
+    return _cast(pc.if_else(absent, None, cells), request, found)
+
+
+def _cast(cells: pa.ChunkedArray, request: Request, found: tuple[str, ...]) -> Typed | None:
+    may_be_numbers = request.kind == "number" or not (request.kind or request.meant_as_text)
+    if may_be_numbers and (plain := numbers.plain_numbers(cells)):
+        return _numbers(plain[0], Column(request.name, "number", plain[1]), request, found)
+    if request.kind != "number" and (moments := dates.plain_dates(cells)) is not None:
+        return Typed(moments, Column(request.name, "date"), found)
+    return None
+
+
+def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | str:
+    """The numbers, or else a note on why they stay text, which is empty when that is obvious."""
+    expected, trained = request.kind == "number", request.like.unit if request.like else ""
+    if expected and filled.any():
+        true, false = (matches(spellings.values, f"(?i)^{word}$") for word in ("true", "false"))
+        if (true | false)[filled].all():
+            flags = true if filled.all() else np.where(filled, true, np.nan)
+            return Typed(flags[spellings.codes], Column(request.name, "number"))
+    numerals = numbers.take_apart(spellings, filled)
+    units = numerals.found_units()
+    if words := [unit for unit in units if not numbers.is_sign(unit) and unit != trained]:
+        # 12 kg is a measurement among many others in kg, and 36 months beside 60 months a label.
+        measured = numerals.fits.sum() > _FEW or matches(numerals.digits, "[.,]").any()
+        if len(units) > 1 or not (request.type or (measured and not expected)):
+            is_word = np.isin(numerals.unit_names, words)[numerals.units]
+            numerals = replace(numerals, fits=numerals.fits & ~is_word)
+    if not expected and numerals.are_codes():
+        return "Codes with leading zeros, kept as text"
+    if not _all_fit(spellings, filled, numerals.fits, "number", expected):
+        mostly = 2 * spellings.counts[numerals.fits].sum() > spellings.counts[filled].sum()
+        return "Numbers and words together, kept as text" if mostly else ""
+    if request.meant_as_text and not expected and filled.any():
+        whole = matches(spellings.values.filter(filled), "^-?[0-9]+$").all()
+        if whole or (request.is_target and filled.sum() <= _FEW):
+            return "Numbers held as text, kept as text"
+    unit = numbers.common_unit(numerals, trained)
+    mark = numbers.decimal_mark(
+        numerals, _MARKS.get(request.type), request.decimal, request.point_is_usual
+    )
+    values = numbers.to_numbers(numerals, mark)
+    if not expected and numbers.lose_digits(numerals, values):
+        return "Whole numbers too long for a float, kept as text"
+    column = Column(request.name, "number", mark, unit)
+    note = _number_note(numerals, column, request.meant_as_text)
+    return _numbers(values[spellings.codes], column, request, _found(spellings, filled), note)
+
+
+def _number_note(numerals: numbers.Numerals, column: Column, was_text: bool) -> str:
+    digits = numerals.digits.filter(numerals.fits)
+    changes = {
+        "with a decimal comma": column.decimal == "," and matches(digits, ",").any(),
+        "with thousands separators": matches(digits, f"[^0-9{column.decimal or ''}]").any(),
+        f"without the {quoted(column.unit)}": column.unit,
+        "from text": was_text and len(digits),
+    }
+    made = [change for change, applies in changes.items() if applies]
+    return f"Read as numbers {' and '.join(made)}" if made else ""
+
+
+def _try_dates(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | None:
+    expected = request.kind == "date"
+    if request.type and "%" in request.type:
+        readings = dates.read_format(spellings, filled, request.type)
+    else:
+        readings = dates.read_dates(spellings, filled, expected)
+    if not _all_fit(spellings, filled, readings.fits, "date", expected):
+        return None
+    order = dates.day_is_first(readings, _ORDERS.get(request.type), request.day_first)
+    moments = readings.day_first if order else readings.month_first
+    note = {True: " with the day first", False: " with the month first", None: ""}[order]
+    column = Column(request.name, "date", day_first=order)
+    return Typed(
+        moments[spellings.codes], column, _found(spellings, filled), f"Read as dates{note}"
+    )
+
+
+def _all_fit(
+    spellings: Spellings, filled: np.ndarray, fits: np.ndarray, kind: Kind, expected: bool
+) -> bool:
+    """Whether every cell is of this kind. Raises where the others are strays, not categories."""
+    strays = filled & ~fits
+    if not strays.any():
+        return True
+    n_strays, n_fitting = spellings.counts[strays].sum(), spellings.counts[fits].sum()
+    rare = (n_strays == 1 and n_fitting > 1) or 100 * n_strays <= n_fitting
+    among_many = fits.sum() > _FEW and (strays.sum() <= 3 or 20 * n_strays <= n_fitting)
+    if not (expected or rare or among_many):
+        return False
+    row, cell = spellings.first(strays)
+    more = f" (one of {n_strays:,} such cells)" if n_strays > 1 else ""
+    problem = f"{cell} is not a {kind}{more}. Correct it, or list it in data.missing"
+    raise Unreadable(row, problem, *(() if expected else ("text",)))
+
+
+def _numbers(
+    values: np.ndarray, column: Column, request: Request, found: tuple[str, ...], note: str = ""
+) -> Typed:
+    absent = np.isinf(values)
+    if request.missing.numbers:
+        absent |= np.isin(values, request.missing.numbers)
+    if absent.any():
+        found += tuple(f"{value:.15g}" for value in np.unique(values[absent]))
+        values = np.where(absent, np.nan, values)
+    return Typed(values, column, found, note)
+
+
+def _text(spellings: Spellings, filled: np.ndarray, request: Request, note: str = "") -> Typed:
+    renamed = {}
+    if request.type != "exact":
+        if request.escaped and pc.any(pc.starts_with(spellings.values, "'")).as_py():
+            values = pc.replace_substring_regex(spellings.values, "^'([-+=@])", r"\1")
+            spellings = replace(spellings, values=values)
+        if request.like:
+            renamed = categories.match_labels(spellings.values.filter(filled), request.like.labels)
+        else:
+            renamed = categories.merge_spellings(spellings, filled)
+    if renamed:
+        old, new = min(renamed.items())
+        note = f"Spellings of one label merged, such as {quoted(old)} into {quoted(new)}"
+    values = categories.to_categories(spellings, filled, renamed)
+    few = len(values.categories) <= categories.MOST_LABELS
+    column = Column(request.name, "text", labels=tuple(values.categories.tolist()) if few else ())
+    return Typed(values, column, _found(spellings, filled), note)
+
+
+def _found(spellings: Spellings, filled: np.ndarray) -> tuple[str, ...]:
+    return tuple(spellings.values.filter(~filled).to_pylist())

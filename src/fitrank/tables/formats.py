@@ -1,0 +1,159 @@
+"""Pieces of a table as CSV, xlsx or Parquet. In none of them does text become a formula."""
+
+import re
+import tempfile
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitrank.errors import DataError
+from fitrank.tables.cells import TEXT, as_text, spell
+
+SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1
+_FORMULA = r"^\s*[-+=@]|^[\t\r]"
+_SIGNED_NUMBER = r"^ *[-+]([$€£]?[0-9.,'’ \x{a0}\x{202f}]*([eE][-+]?[0-9]+)?[%€]?|-+|inf) *$"
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
+
+
+def write_delimited(tables: Iterable[pa.Table], file: BinaryIO, separator: str) -> None:
+    """Arrow's own writer quotes all text or none, so the lines are joined here."""
+    for index, table in enumerate(tables):
+        if not index:
+            file.write(_lines([pa.chunked_array([[n]]) for n in table.column_names], separator))
+        if table.num_rows:
+            file.write(_lines(table.columns, separator))
+
+
+def _lines(columns: list[pa.ChunkedArray], separator: str) -> memoryview:
+    cells = [_escape(column, separator) for column in columns]
+    if len(cells) == 1:  # readers skip an empty line
+        cells = [pc.if_else(pc.equal(cells[0], ""), pa.scalar('""', TEXT), cells[0])]
+    cells[-1] = _concatenate(cells[-1], "\n")
+    return _bytes(pc.binary_join_element_wise(*cells, pa.scalar(separator, TEXT)))
+
+
+def _escape(column: pa.ChunkedArray, separator: str) -> pa.Array:
+    cells = as_text(column).fill_null("").combine_chunks()
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return cells
+    # Looking through all the bytes at once spares most columns the patterns.
+    content = bytes(_bytes(cells))
+    if any(character in content for character in b"-+=@\t\r"):
+        risky = pc.invert(pc.match_substring_regex(cells, _SIGNED_NUMBER))
+        risky = pc.and_(risky, pc.match_substring_regex(cells, _FORMULA))
+        if pc.any(risky).as_py():
+            cells = pc.if_else(risky, _concatenate("'", cells), cells)
+    # Where the list separator is a semicolon, a spreadsheet would start a new cell at one.
+    special = f'"\n\r\t;{separator}'
+    if any(character in content for character in special.encode()):
+        enclosed = _concatenate('"', pc.replace_substring(cells, '"', '""'), '"')
+        cells = pc.if_else(pc.match_substring_regex(cells, f"[{special}]"), enclosed, cells)
+    return cells
+
+
+def _concatenate(*parts: pa.Array | str) -> pa.Array:
+    typed = (pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*typed)
+
+
+def _bytes(cells: pa.LargeStringArray) -> memoryview:
+    """The cells end to end, without a copy."""
+    _, offsets, content = cells.buffers()
+    ends = np.frombuffer(offsets, np.int64, len(cells) + 1, cells.offset * 8)
+    return memoryview(content or b"")[ends[0] : ends[-1]]
+
+
+def write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    from pyarrow import parquet
+
+    tables = iter(tables)
+    if (first := next(tables, None)) is None:
+        return
+    if len(set(first.column_names)) < first.num_columns:
+        raise DataError("Parquet cannot hold two columns of one name. Rename one, or write CSV.")
+    with parquet.ParquetWriter(file, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table.cast(first.schema))
+
+
+def write_workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+        book = Workbook(file, settings | {"tmpdir": scratch})
+        sheet, n_rows = _Sheet(book), 0
+        try:
+            for table in tables:
+                if (
+                    n_rows + len(table) + (not n_rows) > SHEET_ROWS
+                    or table.num_columns > _SHEET_COLUMNS
+                ):
+                    raise DataError(
+                        f"A sheet holds {SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and "
+                        "this table has more. Write it as .csv or .parquet."
+                    )
+                if not n_rows:
+                    for column, name in enumerate(table.column_names):
+                        sheet.write_text(0, column, name)
+                    n_rows = 1
+                for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
+                    for column, value in enumerate(row):
+                        sheet.write(n_rows, column, value)
+                    n_rows += 1
+        finally:
+            try:
+                book.close()
+            except FileCreateError as error:
+                raise error.args[0] from None
+
+
+class _Sheet:
+    """Writes each cell with a stated type, since the library would take "=..." for a formula."""
+
+    def __init__(self, book: Any) -> None:
+        self.book, self.sheet = book, book.add_worksheet()
+        self.formats: dict[str, Any] = {}
+
+    def write(self, row: int, column: int, value: Any) -> None:
+        if value is None or value == "" or value != value:
+            return
+        if isinstance(value, bool):
+            self.sheet.write_boolean(row, column, value)
+        elif isinstance(value, float | int) and abs(value) < (
+            np.inf if isinstance(value, float) else 10**15
+        ):
+            self.sheet.write_number(row, column, value)
+        elif isinstance(value, date) and value.year > 1900:
+            timed = isinstance(value, datetime) and value.time() != datetime.min.time()
+            form = self._format("yyyy-mm-dd" + " hh:mm:ss" * timed)
+            self.sheet.write_datetime(row, column, value, form)
+        elif len(text := spell(value)) <= 15 and (number := _PLAIN_NUMBER.fullmatch(text)):
+            # A number from a text file is a number here, and shows the decimals that were typed.
+            form = self._format("0." + "0" * len(number[1]) if number[1] else "0")
+            self.sheet.write_number(row, column, float(text), form)
+        else:
+            self.write_text(row, column, text)
+
+    def write_text(self, row: int, column: int, text: str) -> None:
+        if len(text) > _SHEET_CHARACTERS:
+            raise DataError(
+                f"A cell of a sheet holds {_SHEET_CHARACTERS:,} characters, and row {row + 1}, "
+                f"column {column + 1} has more. Write the table as .csv or .parquet."
+            )
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # The library would copy this into the sheet as its own markup for rich text.
+            self.sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        else:
+            self.sheet.write_string(row, column, text)
+
+    def _format(self, pattern: str) -> Any:
+        if pattern not in self.formats:
+            self.formats[pattern] = self.book.add_format({"num_format": pattern})
+        return self.formats[pattern]

@@ -1,0 +1,125 @@
+"""Tables in memory as cells: pandas, polars, Arrow, NumPy, and plain lists and dictionaries."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fitrank.errors import DataError
+from fitrank.tables import limits
+from fitrank.tables.categories import fold
+from fitrank.tables.cells import TEXT, Cells, spell
+
+SOURCE = "the table"
+
+
+def read_frame(data: Any, by_position: Sequence[str] = (), wanted: Collection[str] = ()) -> Cells:
+    """Columns without names take those of `by_position`, or else x0, x1, ...
+
+    An index is left out, unless one of its levels has a wanted name.
+    """
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):
+        data = data.collect()
+    if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.DataFrame | pd.Series):
+        table = pa.table(data.to_frame() if hasattr(data, "to_frame") else data)
+        limits.check_shape(SOURCE, *table.shape)
+        return Cells(plain_types(table), SOURCE, typed=True)
+    frame = _to_pandas(data, by_position)
+    limits.check_shape(SOURCE, *frame.shape)
+    named = [(_name(key), column) for key, column in frame.items()]
+    absent = set(wanted).difference(name for name, _ in named)
+    for level in absent.intersection(frame.index.names):
+        named.append((level, frame.index.get_level_values(level).to_series()))
+    keys = set(map(fold, by_position))
+    if keys and keys <= {fold(name) for name, _ in named}:  # the rest would be converted in vain
+        named = [(name, column) for name, column in named if fold(name) in keys]
+    arrays = [_to_arrow(column) for _, column in named]
+    mixed = frozenset(
+        name for (name, _), (_, is_mixed) in zip(named, arrays, strict=True) if is_mixed
+    )
+    table = pa.table([array for array, _ in arrays], names=[name for name, _ in named])
+    return Cells(plain_types(table), SOURCE, typed=True, mixed=mixed)
+
+
+def plain_types(table: pa.Table) -> pa.Table:
+    """Without the types that Arrow's functions do not all take."""
+    for i, field in enumerate(table.schema):
+        kind, column = field.type, table[i]
+        if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
+            chunks = [c.dictionary.cast(TEXT).take(c.indices) for c in column.chunks]
+            column = pa.chunked_array(chunks, TEXT).dictionary_encode()
+        elif pa.types.is_string_view(kind):
+            column = column.cast(TEXT)
+        elif pa.types.is_float16(kind):
+            column = column.cast(pa.float32())
+        else:
+            continue
+        table = table.set_column(i, field.name, column)
+    return table
+
+
+def _name(key: Any) -> str:
+    return "_".join(filter(None, map(str, key))) if isinstance(key, tuple) else str(key)
+
+
+def _to_pandas(data: Any, by_position: Sequence[str]) -> pd.DataFrame:
+    if isinstance(data, pd.Series):
+        return data.to_frame("x0" if data.name is None else data.name)
+    if hasattr(data, "toarray"):
+        limits.check_shape(SOURCE, *data.shape)
+        data = data.toarray()
+    try:
+        if not isinstance(data, pd.DataFrame | np.ndarray | Mapping | list | tuple):
+            raise TypeError(f"it is of type {type(data).__name__}")
+        is_one_row = isinstance(data, Mapping) and all(map(pd.api.types.is_scalar, data.values()))
+        frame = (
+            data if isinstance(data, pd.DataFrame) else pd.DataFrame([data] if is_one_row else data)
+        )
+    except (TypeError, ValueError) as error:
+        raise DataError(
+            f"The data is not a table ({error}). Pass a path, a pandas, polars or Arrow table, "
+            "or an array with a row for each case."
+        ) from None
+    width = frame.shape[1]
+    if not frame.columns.equals(pd.RangeIndex(width)):
+        return frame
+    if frame is data and set(by_position) <= set(map(str, range(width))):
+        return frame
+    if by_position and width != len(by_position):
+        raise DataError(
+            f"The array has {width:,} columns, and {len(by_position):,} are needed, in this order: "
+            f"{', '.join(by_position[:20])}. Or pass a table with column names."
+        )
+    return frame.set_axis(list(by_position) or [f"x{i}" for i in range(width)], axis=1)
+
+
+def _to_arrow(column: pd.Series) -> tuple[pa.Array, bool]:
+    """The column, and whether it has numbers among other things."""
+    kind = column.dtype
+    if isinstance(kind, pd.SparseDtype):
+        return _to_arrow(column.sparse.to_dense())
+    if isinstance(kind, pd.PeriodDtype):
+        return _to_arrow(column.dt.to_timestamp())
+    if isinstance(kind, pd.CategoricalDtype):
+        values, _ = _to_arrow(kind.categories.to_series())
+        values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+        codes = column.cat.codes.to_numpy()
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), values), False
+    if isinstance(kind, np.dtype) and not kind.isnative:
+        column = column.astype(kind.newbyteorder("="))
+    # Left to Arrow, True beside 2.5 would become 1.0, and a date beside a time would lose it.
+    uniform = kind != np.dtype(object) or len(set(map(type, column.dropna()))) == 1
+    if uniform and not isinstance(kind, pd.IntervalDtype):
+        try:
+            array = pa.array(column, from_pandas=True)
+            if not isinstance(array.type, pa.BaseExtensionType):
+                return array, False
+        except pa.ArrowException, OverflowError, TypeError, ValueError:
+            pass
+    values = column.astype(object).where(column.notna(), None).tolist()
+    spelled = [spell(value).encode(errors="backslashreplace") for value in values]
+    return pa.array(spelled, TEXT), any(
+        isinstance(value, int | float | np.number) for value in values
+    )

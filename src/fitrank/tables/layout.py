@@ -1,0 +1,129 @@
+"""Where the table starts in a text file or a sheet, and what its columns are called."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from fitrank.tables.cells import SPACES, quoted
+from fitrank.tables.missing import MARKS
+from fitrank.tables.numbers import looks_numeric
+
+SAMPLE_ROWS = 100
+_LONGEST_TITLE = 40
+_DASHES = re.compile("[-–—=]+")
+_DATE = re.compile(r"[0-9]+[-/.][0-9]+[-/.][0-9]+([ T][0-9:.]+)?")
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: tuple[str, ...]
+    """Empty where the header has no name."""
+    header: int
+    start: int
+    """The position of the first row of data."""
+    notes: tuple[str, ...]
+
+
+def usual_width(rows: Rows) -> int:
+    """The commonest number of cells in a row, the larger on a tie."""
+    counts = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def find_layout(sample: Rows) -> Layout | None:
+    """The layout of a table that begins with these rows, or None if they are all empty."""
+    rows = [[cell.strip(SPACES) for cell in row] for row in sample]
+    filled = [sum(map(bool, row)) for row in rows]
+    if not any(filled):
+        return None
+    width = usual_width(rows)
+    full = max((n for n, row in zip(filled, rows, strict=True) if len(row) == width), default=0)
+    # A title fills few cells. So does the header of one column beside an unnamed index.
+    wide = [
+        i
+        for i, (n, row) in enumerate(zip(filled, rows, strict=True))
+        if 2 * n > full or (n == 1 and full == 2 and not row[0] and _follows(filled, i))
+    ]
+    headers = [
+        i
+        for i in wide
+        if i <= wide[0] + _LONGEST_TITLE and filled[i] <= width and _heads_values(rows, i)
+    ]
+    top = max(headers, key=lambda i: filled[i]) if headers else wide[0]
+    if top > wide[0] + 1 and _is_header_of(rows, wide[0], top, filled):
+        top = wide[0]
+    notes = []
+    if title := [cell for row in rows[:top] for cell in row if cell]:
+        notes.append(f"Skipped what stands above the table, from {quoted(title[0])} on.")
+    if _is_data(rows[top], rows[top + 1 :]):
+        names = tuple(f"x{i}" for i in range(len(rows[top])))
+        notes.append(f"The first row is data, not names, so the columns are x0 to {names[-1]}.")
+        return Layout(names, top, top, tuple(notes))
+    start = top + 1
+    if width > 1 and start < len(rows) and _DASHES.fullmatch("".join(rows[start])):
+        notes.append("Skipped the row of dashes below the header.")
+        start += 1
+    return Layout(tuple(map(_name, rows[top])), top, start, tuple(notes))
+
+
+def _follows(filled: list[int], row: int) -> bool:
+    return row + 1 < len(filled) and filled[row + 1] > 0
+
+
+def _name(cell: str) -> str:
+    return re.sub("^'(?=[-+=@])", "", unicodedata.normalize("NFC", cell))
+
+
+def _is_value(cell: str) -> bool:
+    return looks_numeric(cell) or _DATE.fullmatch(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and not _is_value(cell) and cell.lower() not in MARKS
+
+
+def _holds_values(rows: Rows, column: int) -> bool:
+    cells = [row[column] for row in rows[:20] if column < len(row)]
+    return sum(map(_is_value, cells)) > sum(map(_is_word, cells))
+
+
+def _word_over_values(row: Sequence[str], below: Rows) -> bool:
+    return any(_is_word(cell) and _holds_values(below, i) for i, cell in enumerate(row))
+
+
+def _heads_values(rows: Rows, index: int) -> bool:
+    """Whether the row is all names, one of them above numbers or dates."""
+    row = rows[index]
+    if any(_is_value(cell) or cell.endswith(":") for cell in row):
+        return False
+    return _word_over_values(row, rows[index + 1 :])
+
+
+def _is_header_of(rows: Rows, first: int, later: int, filled: list[int]) -> bool:
+    """Whether full rows lie between the two, so that taking the later one would lose data."""
+    return any(n >= filled[later] for n in filled[first + 1 : later]) and filled[later - 1] > 0
+
+
+def _is_data(row: Sequence[str], below: Rows) -> bool:
+    """Whether the first row is like the rest. Names that are numbers count up, as years do."""
+    values = [cell for cell in row if looks_numeric(cell)]
+    if not values or _word_over_values(row, below):
+        return False
+    for i, cell in enumerate(row):
+        if _is_word(cell) and any(other[i : i + 1] == [cell] for other in below):
+            return True
+    try:
+        rising = all(a < b for a, b in pairwise(map(float, values)))
+    except ValueError:
+        return True
+    named = any(map(_is_word, row))
+    if all(value.isdigit() for value in values):
+        return not (
+            named or (rising and (len(values) > 2 or float(values[0]) in (0, *range(1900, 2100))))
+        )
+    return not (rising and len(values) > 4)

@@ -1,0 +1,204 @@
+"""Numbers as people spell them. Every float is the nearest one to the digits that were typed."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitrank.tables.cells import Ambiguous, Spellings, Unreadable, matches, quoted, to_mask
+
+Mark = Literal[".", ","]
+EXACT = 2**53  # floats hold every whole number below this
+
+_GAP = "[ \xa0\u2009\u202f]"
+_SIGN = "[-+−–]"
+_CURRENCY = "(?:[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪฿]|(?:USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|SEK|NOK|DKK|PLN))"
+_UNIT = f"{_GAP}[A-Za-zµ°ł][A-Za-zµ°łč/²³]{{0,9}}|°[CF]?|[mk]?g|[mck]m|ml"
+_PARTS = (
+    f"^(?P<open>[(]?)(?P<sign>{_SIGN}?)(?:(?P<before>{_CURRENCY}){_GAP}*)?(?P<inner>{_SIGN}|[(]|)"
+    f"(?P<digits>[.,]?[0-9](?:[0-9.,'’ \xa0\u2009\u202f]*[0-9])?[.]?)(?P<power>[eE][-+]?[0-9]+|)"
+    f"(?P<after>{_GAP}*(?:{_CURRENCY}|%)|{_UNIT}|)(?P<close>[-)]?)$"
+)
+
+
+def _digits(mark: str, group: str) -> str:
+    # Groups of two are the Indian lakh and crore.
+    groups = "(?:,[0-9]{2})*(?:,[0-9]{3})+|" if group == "," else "(?:[.][0-9]{3})+|"
+    whole = f"[0-9]*|[1-9][0-9]{{0,2}}(?:{groups}(?:(?:{_GAP}|['’])[0-9]{{3}})+)"
+    return f"^(?:{whole})(?:[{mark}][0-9]*)?$"
+
+
+_WITH_POINT, _WITH_COMMA = _digits(".", ","), _digits(",", ".")
+_SHOWS_POINT = r"^[-+]?(0?|[0-9]{4,})\.|\.([0-9]{0,2}|[0-9]{4,})$|[eE]"
+_LOOKS_NUMERIC = re.compile(
+    f"[(]?{_SIGN}?{_CURRENCY}? ?-?[.,]?[0-9][0-9.,' \xa0]*(e[-+]?[0-9]+)? ?[%€)]?", re.I
+)
+
+
+def looks_numeric(cell: str) -> bool:
+    """A quick test of one cell, for finding a table's header and its separator."""
+    return _LOOKS_NUMERIC.fullmatch(cell) is not None
+
+
+def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, Mark | None] | None:
+    """The fast path: a column of bare numbers and nulls, or None if it needs a closer look."""
+    head = cells.slice(0, 100)
+    # Arrow compiles a pattern anew for each column, which in a wide table takes most of the time.
+    shows_point = any(cell and re.search(_SHOWS_POINT, cell) for cell in head[:10].to_pylist())
+    for kind in (pa.float64(),) if shows_point else (pa.int64(), pa.float64()):
+        try:
+            if len(head) < len(cells):
+                head.cast(kind)  # a cast that fails is slow, so most fail here
+            typed = cells.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+        if kind == pa.int64() and cells.null_count:
+            typed = typed.cast(pa.float64(), safe=False)
+        numbers = typed.to_numpy()
+        held = np.count_nonzero((numbers < EXACT) & (numbers > -EXACT))
+        if not 0 < held == len(cells) - cells.null_count:
+            return None
+        if kind == pa.int64():
+            return None if _has_padding(cells) else (numbers, None)
+        if shows_point or any(matches(part, _SHOWS_POINT).any() for part in (head, cells)):
+            return numbers, "."
+        return None
+    return None
+
+
+def _has_padding(cells: pa.ChunkedArray) -> bool:
+    zeros = cells.filter(pc.starts_with(cells, "0"))
+    return bool(pc.any(pc.not_equal(zeros, "0")).as_py())
+
+
+@dataclass(frozen=True, eq=False)
+class Numerals:
+    """Each spelling of a column, taken apart."""
+
+    spellings: Spellings
+    fits: np.ndarray
+    digits: pa.Array
+    power: pa.Array
+    negative: np.ndarray
+    units: np.ndarray
+    """For each spelling, a position in `unit_names`."""
+    unit_names: list[str]
+    point: np.ndarray
+    """Whether the spelling makes sense with a decimal point."""
+    comma: np.ndarray
+
+    def with_unit(self, unit: str) -> np.ndarray:
+        return self.fits & np.array([name == unit for name in self.unit_names])[self.units]
+
+    def found_units(self) -> list[str]:
+        """The commonest first. The empty one stands for bare numbers."""
+        counts = np.bincount(self.units, self.spellings.counts * self.fits)
+        return [self.unit_names[i] for i in np.argsort(-counts, kind="stable") if counts[i]]
+
+    def are_codes(self) -> bool:
+        """Whether these are bare digits, some with leading zeros."""
+        values = self.spellings.values.filter(self.fits)
+        return bool(matches(values, "^0[0-9]").any() and matches(values, "^[0-9 -]+$").all())
+
+
+def is_sign(unit: str) -> bool:
+    """Whether this is a currency or a percent sign, and not a word such as kg."""
+    return re.fullmatch(f"{_CURRENCY}|%|", unit) is not None
+
+
+def take_apart(spellings: Spellings, filled: np.ndarray) -> Numerals:
+    # A spreadsheet's accounting format shows zero as a dash beside the currency.
+    dash = f"^(?:({_CURRENCY}){_GAP}*-|-{_GAP}*({_CURRENCY}))$"
+    parts = pc.extract_regex(pc.replace_substring_regex(spellings.values, dash, r"\10\2"), _PARTS)
+    part = {
+        field.name: values.fill_null("")
+        for field, values in zip(parts.type, parts.flatten(), strict=True)
+    }
+    empty = pa.scalar("", spellings.values.type)
+    signs = pc.binary_join_element_wise(
+        part["open"], part["sign"], part["inner"], part["close"], empty
+    )
+    units = pc.binary_join_element_wise(part["before"], part["after"], empty)
+    units = pc.utf8_trim_whitespace(units).dictionary_encode()
+    point, comma = matches(part["digits"], _WITH_POINT), matches(part["digits"], _WITH_COMMA)
+    fits = filled & to_mask(parts.is_valid()) & (point | comma)
+    fits &= matches(signs, f"^({_SIGN}?|[(][)])$")
+    negative = matches(signs, "[^+]")
+    return Numerals(
+        *(spellings, fits, part["digits"], part["power"], negative),
+        *(units.indices.to_numpy(), units.dictionary.to_pylist(), point & fits, comma & fits),
+    )
+
+
+def common_unit(numerals: Numerals, trained: str) -> str:
+    """The one unit of the column. Two would put its numbers on two scales."""
+    found = numerals.found_units()
+    named = [unit for unit in found if unit]
+    unit = trained or next(iter(named), "")
+    if others := [name for name in named if name != unit]:
+        row, cell = numerals.spellings.first(numerals.with_unit(others[0]))
+        raise Unreadable(row, f"{cell} is in another unit than {quoted(unit)}. Convert it", "text")
+    if "%" in found and (bare := numerals.with_unit("") & matches(numerals.digits, "[1-9]")).any():
+        row, cell = numerals.spellings.first(bare)
+        problem = f"{cell} has no percent sign, and other cells do. Add it, or remove them all"
+        raise Unreadable(row, problem, "text")
+    return unit
+
+
+def decimal_mark(
+    numerals: Numerals, given: Mark | None, hint: Mark | None, point_is_usual: bool
+) -> Mark | None:
+    """The column's decimal mark: as given, as its cells show, or as the hint has it."""
+    spellings, point, comma = numerals.spellings, numerals.point, numerals.comma
+    only: dict[Mark, np.ndarray] = {".": point & ~comma, ",": comma & ~point}
+    n_point, n_comma = (spellings.counts[mask].sum() for mask in only.values())
+    if given or n_point or n_comma:
+        mark: Mark = given or ("." if n_point >= n_comma else ",")
+        if (against := only["," if mark == "." else "."]).any():
+            row, cell = spellings.first(against)
+            name = "point" if mark == "." else "comma"
+            problem = f"{cell} does not fit the column's decimal {name}. Correct the cell"
+            raise Unreadable(row, problem, "text")
+        return mark
+    marked = numerals.fits & matches(numerals.digits, "[.,]")
+    if not marked.any():
+        return None
+    if hint:
+        return hint
+    row, cell = spellings.first(marked)
+    dotted = matches(numerals.digits.filter(marked), "[.]").all()
+    if (dotted and point_is_usual) or {"$", "£"} & set(numerals.found_units()):
+        return "."
+    # Whoever writes 950 without decimals does not write 12.5 as 12,500.
+    bare = numerals.fits & ~marked & matches(numerals.digits, "[1-9]")
+    if bare.any() and matches(numerals.digits.filter(marked), "0$").any():
+        return "," if dotted else "."
+    problem = (
+        f"{cell} may have decimals or thousands. Write the numbers without thousands separators"
+    )
+    raise Ambiguous(row, problem, "decimal-point", "decimal-comma")
+
+
+def to_numbers(numerals: Numerals, mark: Mark | None) -> np.ndarray:
+    """A number for each spelling: int64 where all are whole and fit, else float64 with NaN."""
+    digits = pc.replace_substring_regex(numerals.digits, f"[^0-9{mark or ''}]", "")
+    digits = pc.replace_substring(digits, ",", ".")
+    digits = pc.binary_join_element_wise(digits, numerals.power, pa.scalar("", digits.type))
+    digits = pc.if_else(numerals.fits, digits, None)
+    sign = np.where(numerals.negative, -1, 1)
+    if numerals.fits.all() and not matches(digits, "[.eE]").any():
+        try:
+            return digits.cast(pa.int64()).to_numpy() * sign
+        except pa.ArrowInvalid:
+            pass
+    return digits.cast(pa.float64()).to_numpy(zero_copy_only=False) * sign
+
+
+def lose_digits(numerals: Numerals, numbers: np.ndarray) -> bool:
+    """Whether these are whole numbers that the floats do not hold exactly."""
+    if numbers.dtype.kind == "i" or not (np.abs(numbers) >= EXACT).any():
+        return False
+    return bool(matches(numerals.spellings.values.filter(numerals.fits), "^[-+]?[0-9]+$").all())

@@ -1,0 +1,140 @@
+"""A sheet of an xlsx workbook as cells."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from fitrank.errors import ConfigError, DataError, nearest
+from fitrank.tables import limits
+from fitrank.tables.cells import Cells, quoted, spell
+from fitrank.tables.layout import SAMPLE_ROWS, find_layout
+from fitrank.tables.numbers import EXACT
+
+_DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+[0-9]+:)([A-Z]{1,3})([0-9]{1,9})"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>\s*<[^/]')
+
+
+def read_workbook(path: Path, wanted: str | int | None) -> Cells:
+    source = str(path)
+    try:
+        _check_size(path)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            name, notes = _choose_sheet(book, wanted, source)
+            sheet = _load(book, name)
+            rows = sheet.to_python(preserve_errors=True)
+    except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, OverflowError) as error:
+        raise DataError(
+            f"{source} is not an xlsx workbook, or is damaged ({error}). Save it again, or as CSV."
+        ) from None
+    if not (layout := find_layout([list(map(_spell, row)) for row in rows[:SAMPLE_ROWS]])):
+        raise DataError(f"{source}: the sheet {quoted(name)} is empty. Name another in data.sheet.")
+    body = rows[layout.start :]
+    columns, mixed = [], set()
+    for i, column_name in enumerate(layout.names):
+        column, is_mixed = _column([row[i] for row in body])
+        columns.append(column)
+        if is_mixed:
+            mixed.add(column_name)
+    first = (sheet.start or (0, 0))[0] + 1
+    return Cells(
+        pa.table(columns, names=layout.names),
+        source,
+        np.arange(len(body)) + first + layout.start,
+        header=f"row {first + layout.header}",
+        mixed=frozenset(mixed),
+        notes=(*notes, *layout.notes),
+    )
+
+
+def _choose_sheet(book: Any, wanted: str | int | None, source: str) -> tuple[str, list[str]]:
+    """The sheet that was asked for, by name or counting from 1, or else the largest in view."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if wanted is not None:
+        choices = {str(i): name for i, name in enumerate(names, 1)} | {name: name for name in names}
+        if str(wanted) not in choices:
+            raise ConfigError(
+                f'data.sheet: {source} has no sheet "{wanted}". {nearest(wanted, names)}'
+            )
+        return choices[str(wanted)], []
+    names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    if len(names) == 1:
+        return names[0], []
+    sizes = {name: (s := _load(book, name)).height * s.width for name in names}
+    name = max(names, key=lambda name: sizes[name])
+    others = ", ".join(quoted(other) for other in names if other != name and sizes[other])
+    note = f"Read the largest sheet, {quoted(name)}. For another ({others}), set data.sheet."
+    return name, [note] if others else []
+
+
+def _load(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _spell(value: Any) -> str:
+    return spell(getattr(value, "value", value))  # an error such as #DIV/0! is an object
+
+
+def _column(values: Sequence[Any]) -> tuple[pa.Array, bool]:
+    """The column, typed if its cells are of one type, and whether decimals stand among text."""
+    cells = [None if value == "" else value for value in values]
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {bool}:
+        return pa.array(cells, pa.bool_()), False
+    if kinds and kinds <= {int, float}:
+        numbers = np.array(cells, float)
+        filled = numbers[~np.isnan(numbers)]
+        whole = ((filled == np.round(filled)) & (np.abs(filled) < EXACT)).all()
+        return pa.array(numbers, from_pandas=True).cast(
+            pa.int64() if whole else pa.float64()
+        ), False
+    if kinds and kinds <= {date, datetime}:
+        moments = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
+        return pa.array(moments, pa.timestamp("us")), False
+    has_decimals = any(type(value) is float and not value.is_integer() for value in values)
+    return pa.array(list(map(_spell, values)), pa.large_string()), has_decimals
+
+
+def _check_size(path: Path) -> None:
+    source, fix = str(path), "Save the sheet as CSV."
+    with zipfile.ZipFile(path) as archive:
+        parts = archive.infolist()
+        if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
+            raise DataError(f"{source} is not an xlsx workbook. Unpack it, or save it as xlsx.")
+        size, limit = sum(p.file_size for p in parts), limits.expanded_bytes(path.stat().st_size)
+        limits.check(source, size, limit, "bytes when expanded", fix)
+        for part in parts:
+            if "worksheets/" in part.filename and part.filename.endswith(".xml"):
+                fix = "Delete any stray cell far from the table, or save the sheet as CSV."
+                limits.check(
+                    source, _extent(archive, part), limits.SHEET_CELLS, "cells a sheet", fix
+                )
+
+
+def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
+    """The area up to the farthest cell, all of which the reader allocates."""
+    with archive.open(part) as file:
+        block = file.read(2**20)
+        stated = _DIMENSION.search(block)
+        if stated and (area := _area([stated.groups()])) <= limits.SHEET_CELLS:
+            return area
+        # The stated range also covers cells that are formatted but empty.
+        corners: list[tuple[bytes, ...]] = []
+        while block and _area(corners) <= limits.SHEET_CELLS:
+            if found := _FILLED_CELL.findall(block):
+                corners += [found[-1], *((letters, b"1") for letters in {c for c, _ in found})]
+                corners = list(set(corners))
+            block = block[-100:] + more if (more := file.read(2**20)) else b""
+        return _area(corners)
+
+
+def _area(cells: Sequence[tuple[bytes, ...]]) -> int:
+    columns = (sum((c - 64) * 26**i for i, c in enumerate(letters[::-1])) for letters, _ in cells)
+    return max(columns, default=0) * max((int(row) for _, row in cells), default=0)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from report import cases
+from report.cases import case
+from sklearn import inspection
+
+from fitrank.analysis import effort, importance, permutation_importance
+from fitrank.metrics import Truth, get_metric
+
+RMSE = get_metric("root_mean_squared_error")
+
+
+def measure(n_rows=800, seed=1, predict_us=1.0, metric=RMSE):
+    model, (frame, score) = case("regression").best_model(), cases.table(n_rows, seed)
+    y = (200_000 + 30_000 * score).to_numpy()
+    found = permutation_importance(model, model.typed(frame), Truth(y), metric, seed, predict_us)
+    return found, model, frame, y
+
+
+def test_it_agrees_with_scikit_learn_on_the_original_columns():
+    found, model, frame, y = measure()
+    expected = inspection.permutation_importance(
+        model, frame, y, scoring="neg_root_mean_squared_error", n_repeats=10, random_state=0
+    )
+    assert list(found) == list(frame)
+    losses = [loss for loss, _ in found.values()]
+    assert losses == pytest.approx(expected.importances_mean, rel=0.08, abs=100)
+
+
+def test_the_standard_error_is_about_the_spread_over_new_samples():
+    losses, errors = np.transpose([measure(150, seed)[0]["signal"] for seed in range(1, 31)])
+    assert errors.mean() == pytest.approx(losses.std(), rel=0.4)
+
+
+def test_smaller_batches_give_the_same_figures(monkeypatch):
+    whole = measure(100)[0]
+    monkeypatch.setattr(importance, "_CELLS_A_CALL", 1700)
+    assert np.array([*measure(100)[0].values()]) == pytest.approx(np.array([*whole.values()]))
+
+
+def test_a_loss_is_positive_whichever_way_the_metric_points():
+    assert measure(metric=get_metric("r2"))[0]["signal"][0] > 1
+    assert max(case("two")._run.importance.items(), key=lambda item: item[1])[0] == "signal"
+
+
+def test_it_is_absent_for_a_model_too_slow_or_a_metric_without_a_value():
+    assert measure(predict_us=1e6)[0] == {}
+    model, (frame, _) = case("two").best_model(), cases.table(50)
+    truth = Truth(np.zeros(50, int), 2, 1)
+    auc = get_metric("roc_auc")
+    assert permutation_importance(model, model.typed(frame), truth, auc, 0, 1.0) == {}
+
+
+@pytest.mark.parametrize("n_columns", [1, 30, 500])
+@pytest.mark.parametrize("predict_us", [0.1, 20, 3000])
+def test_the_work_fits_its_time_on_a_large_test_set(n_columns, predict_us):
+    rows, shuffles = effort(200_000, n_columns, predict_us)
+    assert rows * shuffles * n_columns * predict_us / 1e6 <= importance.SECONDS
+    assert (rows, shuffles) == (0, 0) or (40 <= rows <= 2000 and shuffles >= 1)

@@ -1,0 +1,75 @@
+import generated
+import numpy as np
+import pandas as pd
+import pytest
+
+from fitrank.predictor import fit_spread
+
+NOISES = {
+    "even": lambda rng, mean: rng.normal(size=len(mean)),
+    "growing": lambda rng, mean: 0.3 * mean * rng.normal(size=len(mean)),
+    "skewed": lambda rng, mean: rng.lognormal(size=len(mean)),
+    "heavy": lambda rng, mean: rng.standard_t(2.5, len(mean)),
+}
+RIDGE = {"name": "ridge", "params": {"alpha": [1]}}
+KNN = {"name": "knn", "params": {"n_neighbors": [10]}}
+
+
+def draw(rng, n_rows, noise):
+    X = rng.random((n_rows, 3))
+    mean = 1 + 10 * X[:, 0] + 2 * X[:, 1]
+    return pd.DataFrame(X).add_prefix("x").assign(y=mean + NOISES[noise](rng, mean))
+
+
+def trained(noise, model=RIDGE, **sections):
+    rng = np.random.default_rng(0)
+    results = generated.run(draw(rng, 5000, noise), [model], output={"refit": "all"}, **sections)
+    return results.best_model(), draw(rng, 20_000, noise)
+
+
+def covered(model, rows, level):
+    low, high = model.predict_interval(rows, level).T
+    return (low <= rows.y) & (rows.y <= high)
+
+
+@pytest.mark.parametrize(("noise", "model"), [*((n, RIDGE) for n in NOISES), ("growing", KNN)])
+def test_intervals_hold_within_two_points_on_unseen_rows(noise, model):
+    model, rows = trained(noise, model)
+    for level in (0.5, 0.8, 0.9, 0.99):
+        assert covered(model, rows, level).mean() == pytest.approx(level, abs=0.02)
+
+
+def test_intervals_hold_among_small_and_large_predictions_alike():
+    model, rows = trained("growing")
+    by_size = covered(model, rows, 0.9).groupby(pd.qcut(model.predict(rows), 4)).mean()
+    assert by_size.to_numpy() == pytest.approx(0.9, abs=0.03)
+
+
+def test_intervals_hold_when_costs_move_the_predictions():
+    model, rows = trained("growing", decision={"costs": {"under": 5, "over": 1}})
+    assert (model.predict(rows) > rows.y).mean() > 0.75
+    assert covered(model, rows, 0.9).mean() == pytest.approx(0.9, abs=0.02)
+
+
+@pytest.mark.parametrize("n_rows", [40, 400])
+def test_with_few_rows_intervals_hold_on_average(n_rows):
+    rng, shares = np.random.default_rng(1), []
+    for _ in range(300):
+        predicted = rng.uniform(1, 5, n_rows + 500)
+        values = predicted * (1 + rng.normal(size=len(predicted)))
+        spread = fit_spread(values[:n_rows], predicted[:n_rows], n_rows)
+        low, high = spread.around(predicted[n_rows:], 0.9)
+        shares.append(np.mean((low <= values[n_rows:]) & (values[n_rows:] <= high)))
+    assert np.mean(shares) == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_target_that_was_never_negative_has_no_negative_low():
+    rng = np.random.default_rng(0)
+    predicted = rng.uniform(0, 10, 100)
+    spread = fit_spread(rng.poisson(predicted).astype(float), predicted, 100)
+    assert spread.around(np.array([0.1]), 0.9)[0] == 0
+
+
+def test_a_model_without_errors_has_intervals_without_width():
+    values = np.arange(500.0)
+    np.testing.assert_array_equal(fit_spread(values, values, 500).around(values, 0.9), [values] * 2)
