@@ -16,6 +16,7 @@ from fitrank.models import (
     get_reduction,
     import_estimator,
     library_of,
+    retired_parameters,
 )
 
 
@@ -98,7 +99,7 @@ def _family(spec: ModelSpec, task: str, allowed_modules: Sequence[str]) -> Famil
 
 
 def _unknown_parameters(path: KeyPath, grid: Grid, estimator: Any, owner: str) -> Problems:
-    valid = {} if estimator is None else estimator.get_params()
+    valid = [] if estimator is None else [*estimator.get_params(), *retired_parameters(estimator)]
     return [
         (
             (*path, name),

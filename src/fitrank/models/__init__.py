@@ -42,6 +42,7 @@ lazy from fitrank.models.preprocessing import (
     native_categories,
 )
 lazy from fitrank.models.reductions import REDUCTIONS, get_reduction, register_reduction
+lazy from fitrank.models.retired import retired_parameters
 lazy from fitrank.models.sample import Sample
 lazy from fitrank.models.settings import Part, Setting, make_settings, seeded
 lazy from fitrank.models.sharing.catalogue import share_key, sharing_for, stem

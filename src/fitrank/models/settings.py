@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from fitrank.models.identity import describe, is_foreign, library_of
+from fitrank.models.retired import configured
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def _flat(name: str, estimator: Any, params: Mapping[str, Any], last: bool) -> I
 
 
 def _part(name: str, estimator: Any, params: Mapping[str, Any]) -> Part:
-    estimator = clone(estimator).set_params(**clone(dict(params), safe=False))
+    estimator = configured(estimator, params)
     if library_of(estimator) in ("lightgbm", "xgboost") and estimator.n_jobs is None:
         # They would otherwise start a thread on every core, in every worker.
         estimator.set_params(n_jobs=1)
