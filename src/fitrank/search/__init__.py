@@ -5,6 +5,7 @@ lazy from fitrank.search.cache import cache_folder, cache_limit, cache_size, cle
 lazy from fitrank.search.cluster import ClusterPool
 lazy from fitrank.search.dispatch import Dispatcher, Ticket
 lazy from fitrank.search.finals import Finals, Key
+lazy from fitrank.search.fitter import Fit, Fitter
 lazy from fitrank.search.memory import Memory
 lazy from fitrank.search.pool import LocalPool, Pool
 lazy from fitrank.search.problem import Job, Problem, Trial

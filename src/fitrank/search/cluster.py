@@ -37,11 +37,11 @@ _BOOSTERS = ("lightgbm", "xgboost")
 
 
 class ClusterPool:
-    """`sources` are the user's packages, with the hashes that they must have on every worker."""
+    """`foreign` says that the workers must import the user's code."""
 
-    def __init__(self, address: str, sources: dict[str, str]) -> None:
+    def __init__(self, address: str, foreign: bool) -> None:
         distributed = import_extra("distributed", "dask", "project.cluster")
-        self.address, self.sources = address, sources
+        self.address, self.foreign = address, foreign
         # Dask logs a traceback for each lost connection. What matters of that is said once, here.
         self._levels = {log: log.level for log in map(logging.getLogger, _LOGS)}
         for log in self._levels:
@@ -194,7 +194,7 @@ class _DaskSlot(Remote):
         # The workers' own libraries stay theirs. The user's modules may be on a shared disk.
         path = [place for place in sys.path if not place.startswith((sys.prefix, sys.base_prefix))]
         try:
-            self._call(worker.enter, str(Path.cwd()), path if pool.sources else [], pool.sources)
+            self._call(worker.enter, str(Path.cwd()), path if pool.foreign else [])
         except RuntimeError as error:
             raise ConfigError(
                 f"project.cluster: the worker at {self.host} cannot run your estimators "

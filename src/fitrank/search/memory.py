@@ -9,7 +9,7 @@ import scipy
 import sklearn
 
 from fitrank.metrics import Output
-from fitrank.models import TRANSIENT, Setting, describe, source_hash, sources_in
+from fitrank.models import Setting, describe
 from fitrank.search.cache import Cache
 from fitrank.search.edition import own_code
 from fitrank.search.problem import Problem, Trial
@@ -40,10 +40,7 @@ class Memory:
         return Trial("ok", Output(**arrays), **facts)
 
     def remember(self, split: int, blueprint: Setting, trial: Trial) -> None:
-        # After an edit in mid-run, a new worker fits code that the key does not describe.
-        sources = sources_in(blueprint.key) if blueprint.foreign else {}
-        edited = any(source_hash(package) != known for package, known in sources.items())
-        if trial.output is not None and not edited and (key := self._key(split, blueprint)):
+        if trial.output is not None and (key := self._key(split, blueprint)):
             facts = {name: getattr(trial, name) for name in _FACTS}
             self._cache.put(key, facts, trial.output.arrays())
 
@@ -51,6 +48,6 @@ class Memory:
         self._cache.close()
 
     def _key(self, split: int, blueprint: Setting) -> str | None:
-        if TRANSIENT in blueprint.key:
+        if blueprint.foreign:
             return None
         return hashlib.sha256((self._splits[split] + blueprint.key).encode()).hexdigest()

@@ -49,7 +49,7 @@ class Process(Remote):
         self._child.kill()
 
     def _give(self, problem: Problem) -> None:
-        self._call(worker.enter, str(Path.cwd()), sys.path, {})
+        self._call(worker.enter, str(Path.cwd()), sys.path)
         # It may have been started for an earlier search.
         self._call(worker.adopt, environment())
         with _one_copy:

@@ -97,21 +97,12 @@ def _boot() -> None:
     gc.enable()
 
 
-def enter(folder: str, path: list[str], sources: dict[str, str]) -> None:
-    """Find modules where the caller finds them, as far as this machine has those places.
-
-    `sources` are the hashes that the user's packages must have here.
-    """
-    from fitrank.models import source_hash
-
+def enter(folder: str, path: list[str]) -> None:
+    """Find modules where the caller finds them, as far as this machine has those places."""
     with suppress(OSError):
         os.chdir(folder)
     sys.path[:] = dict.fromkeys([*path, *sys.path])
     invalidate_caches()
-    for package, expected in sources.items():
-        import_module(package)
-        if source_hash(package) != expected:
-            raise ImportError(f"Its copy of {package} differs from this one")
 
 
 def adopt(environment: dict[str, str]) -> None:
