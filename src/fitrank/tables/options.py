@@ -29,6 +29,7 @@ class ReadOptions:
     types: Mapping[str, str] = field(default_factory=dict)
     target: str | None = None
     """In a frame, this column's labels keep their Python type: "1" stays text, 1 a number."""
+    query: str | None = None
 
 
 def kind_of(name: str | None) -> Kind | None:

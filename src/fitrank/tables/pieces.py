@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +15,34 @@ from fitrank.tables.files import read_file
 from fitrank.tables.frames import read_frame
 from fitrank.tables.options import ReadOptions
 from fitrank.tables.table import Column
-from fitrank.tables.tabulating import select, tabulate
+from fitrank.tables.tabulating import match_names, select, tabulate
+from fitrank.tables.values import Text, Values, from_frame, to_frame
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    cells: pa.Table
-    """Every column, as it was typed in the file."""
+    origin: Cells
     frame: pd.DataFrame
     """The columns that were asked for, with their types."""
     notes: tuple[str, ...] = ()
     """Those that no earlier piece gave."""
 
+    @property
+    def cells(self) -> pa.Table:
+        """Every column, as it was typed in the file."""
+        return self.origin.table
+
+    @property
+    def values(self) -> Values:
+        return from_frame(self.frame)
+
+    def place(self, row: int) -> str:
+        return f"{self.origin.source}, {self.origin.place(row)}"
+
     def with_columns(self, added: Mapping[str, Any] | pd.DataFrame) -> pa.Table:
         """The cells and these columns. A column of the file that is in the way gets `_input`."""
-        new = read_frame(pd.DataFrame(added)).table
+        plain = {n: to_frame({n: v})[n] if isinstance(v, Text) else v for n, v in added.items()}
+        new = read_frame(pd.DataFrame(plain)).table
         taken = {*new.column_names, *self.cells.column_names}
         names = []
         for name in self.cells.column_names:
@@ -39,24 +53,31 @@ class Piece:
         return pa.table([*self.cells.columns, *new.columns], names=[*names, *new.column_names])
 
 
-def read_pieces(path: str | Path, options: ReadOptions, like: Sequence[Column]) -> Iterator[Piece]:
+def read_pieces(
+    path: Any, options: ReadOptions, like: Sequence[Column], optional: Sequence[Column] = ()
+) -> Iterator[Piece]:
     """Pieces that each have rows. Only a workbook is held in memory whole."""
-    names = [column.name for column in like]
+    known = {column.name: column for column in (*optional, *like)}
+    is_file = isinstance(path, str | PathLike)
+    blocks = read_file(Path(path), options, False) if is_file else [read_frame(path, wanted=known)]
     used: dict[tuple[str, str], Any] = {}
     told: set[str] = set()
     is_empty = True
-    for cells in read_file(Path(path), options, whole=False):
+    for cells in blocks:
+        present = set(match_names(cells.table.column_names, known)) - {c.name for c in like}
+        like = [*like, *(column for name, column in known.items() if name in present)]
+        names = [column.name for column in like]
         wanted = select(cells, like)
         if not cells.table.num_rows:
             continue
         table = tabulate(wanted, options, like)
         shown = {column.name: column for column in table.columns}
         like = [_carry_over(column, shown[column.name], used, cells) for column in like]
-        yield Piece(cells.table, table.frame[names], tuple(n for n in table.notes if n not in told))
+        yield Piece(cells, table.frame[names], tuple(n for n in table.notes if n not in told))
         told.update(table.notes)
         is_empty = False
     if is_empty:
-        raise DataError(f"{path} has no rows of data. Check that the export is complete.")
+        raise DataError(f"{cells.source} has no rows of data. Check that the export is complete.")
 
 
 def _carry_over(

@@ -15,6 +15,7 @@ from fitrank.tables.frames import read_frame
 from fitrank.tables.options import ReadOptions
 from fitrank.tables.table import Column, Table
 from fitrank.tables.tabulating import select, tabulate
+from fitrank.tables.values import Values, from_frame
 
 __all__ = ["DATASETS", "ReadOptions", "conform", "load_dataset", "read_table"]
 
@@ -65,6 +66,10 @@ def conform(rows: Any, columns: Sequence[Column], options: ReadOptions = _DEFAUL
             return pd.DataFrame(rows, columns=names)
     cells = select(read_frame(rows, names, names), columns)
     return tabulate(cells, options, columns).frame[names]
+
+
+def read_rows(rows: Any, columns: Sequence[Column], options: ReadOptions = _DEFAULT) -> Values:
+    return from_frame(conform(rows, columns, options))
 
 
 def _is_typed_matrix(rows: np.ndarray, columns: Sequence[Column]) -> bool:

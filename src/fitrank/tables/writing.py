@@ -4,8 +4,8 @@ import gzip
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -13,9 +13,11 @@ from typing import BinaryIO, cast
 import pandas as pd
 import pyarrow as pa
 
-from fitrank.errors import ConfigError, DataError
+from fitrank.errors import ConfigError, DataError, FitRankError
+from fitrank.tables.files import read_file
 from fitrank.tables.formats import write_delimited, write_parquet, write_workbook
 from fitrank.tables.frames import read_frame
+from fitrank.tables.options import ReadOptions
 
 Writer = Callable[[Iterable[pa.Table], BinaryIO], None]
 _csv = partial(write_delimited, separator=",")
@@ -41,7 +43,11 @@ def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
     write_pieces([read_frame(frame).table], path)
 
 
-def write_pieces(tables: Iterable[pa.Table], path: str | Path | None) -> None:
+def write_pieces(
+    tables: Iterable[pa.Table],
+    path: str | Path | None,
+    may_replace: Callable[[Sequence[str]], bool] | None = None,
+) -> None:
     """Write pieces with the same columns, in the format of the path's extension.
 
     With no path, or "-", they go to standard output as CSV.
@@ -60,6 +66,8 @@ def write_pieces(tables: Iterable[pa.Table], path: str | Path | None) -> None:
             return
         if writer is None:
             raise ConfigError(f"{path}: end the name with one of {', '.join(_WRITERS)}.")
+        if may_replace and path.exists() and path.stat().st_size:
+            _check_replaceable(path, may_replace)
         with replacing(path.resolve()) as file:
             writer(tables, file)
     except BrokenPipeError:
@@ -67,6 +75,15 @@ def write_pieces(tables: Iterable[pa.Table], path: str | Path | None) -> None:
     except OSError as error:
         reason = error.strerror or error
         raise DataError(f"{path} cannot be written: {reason}. Choose another place.") from error
+
+
+def _check_replaceable(path: Path, may_replace: Callable[[Sequence[str]], bool]) -> None:
+    with suppress(FitRankError):
+        if may_replace(next(read_file(path, ReadOptions(), whole=False)).table.column_names):
+            return
+    raise ConfigError(
+        f"{path} exists, and is not what this command writes. Name another file, or add --force."
+    )
 
 
 @contextmanager
