@@ -170,6 +170,7 @@ def test_what_is_ambiguous_gets_the_column_the_line_and_a_way_out(read, cells, m
         ("03/04/2025", {"beside": "12/31/2024"}, datetime(2025, 3, 4)),
         ("03/04/2025", {"like": [Column("x", "date", day_first=True)]}, datetime(2025, 4, 3)),
         ("25|04|03", {"types": {"x": "%y|%m|%d"}}, datetime(2025, 4, 3)),
+        ("Apr 03 09:30", {"types": {"x": "%b %d %H:%M"}}, datetime(1900, 4, 3, 9, 30)),
         ("20250403", {"types": {"x": "date"}}, datetime(2025, 4, 3)),
     ],
 )

@@ -1,5 +1,6 @@
 """Dates as people spell them. A time with an offset becomes UTC."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -83,9 +84,11 @@ def read_dates(spellings: Spellings, filled: np.ndarray, expected: bool) -> Read
 def read_format(spellings: Spellings, filled: np.ndarray, form: str) -> Readings:
     """Dates in a format of the user's, in the notation of strptime."""
     moments = np.full(len(filled), "NaT", MOMENT)
+    # strptime takes no day without a year.
+    year, form = ("", form) if re.search("%[YyG]", form) else ("1900 ", f"%Y {form}")
     for index, cell in zip(np.flatnonzero(filled), spellings.values.filter(filled), strict=True):
         with suppress(ValueError, OverflowError):
-            moment = datetime.strptime(cell.as_py(), form)
+            moment = datetime.strptime(year + cell.as_py(), form)
             moments[index] = (
                 moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
             )

@@ -1,7 +1,5 @@
 """Text in sorted order, quickly enough for a column of a million identifiers."""
 
-from os.path import commonprefix
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,7 +28,7 @@ def _keys(values: pa.LargeStringArray) -> np.ndarray:
     ends = [end.encode() for end in pc.min_max(values).as_py().values()]
     _, offsets, content = values.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(values) + 1, values.offset * 8)
-    starts = bounds[:-1] + len(commonprefix(ends))  # noqa: RUF071
+    starts = bounds[:-1] + [*map(int.__eq__, *ends), False].index(False)
     padded = np.concatenate([np.frombuffer(content, np.uint8), np.zeros(8, np.uint8)])
     windows = np.ndarray(len(padded) - 7, ">u8", padded, strides=(1,))
     return windows[starts] & _FIRST_BYTES[np.minimum(bounds[1:] - starts, 8)]
