@@ -15,6 +15,8 @@ Node = dict[str, Any]
 _OBJECTS = {
     "fitrank.models.inputs": "AsGiven",
     "fitrank.models.numbering": "Numbering",
+    "fitrank.models.preprocessing.encoder": "Encoder",
+    "fitrank.models.preprocessing.imputing": "Imputer Scaler",
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
     "xgboost.core": "Booster",
