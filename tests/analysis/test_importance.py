@@ -4,7 +4,8 @@ from report import cases
 from report.cases import case
 from sklearn import inspection
 
-from fitrank.analysis import effort, importance, permutation_importance
+from fitrank.analysis import column_importance, effort, importance
+from fitrank.decisions import Rule
 from fitrank.metrics import Truth, get_metric
 
 RMSE = get_metric("root_mean_squared_error")
@@ -13,7 +14,9 @@ RMSE = get_metric("root_mean_squared_error")
 def measure(n_rows=800, seed=1, predict_us=1.0, metric=RMSE):
     model, (frame, score) = case("regression").best_model(), cases.table(n_rows, seed)
     y = (200_000 + 30_000 * score).to_numpy()
-    found = permutation_importance(model, model.typed(frame), Truth(y), metric, seed, predict_us)
+    found = column_importance(
+        model.own_output, Rule(), model.typed(frame), Truth(y), metric, seed, predict_us
+    )
     return found, model, frame, y
 
 
@@ -48,7 +51,7 @@ def test_it_is_absent_for_a_model_too_slow_or_a_metric_without_a_value():
     model, (frame, _) = case("two").best_model(), cases.table(50)
     truth = Truth(np.zeros(50, int), 2, 1)
     auc = get_metric("roc_auc")
-    assert permutation_importance(model, model.typed(frame), truth, auc, 0, 1.0) == {}
+    assert column_importance(model.own_output, Rule(), model.typed(frame), truth, auc, 0, 1.0) == {}
 
 
 @pytest.mark.parametrize("n_columns", [1, 30, 500])

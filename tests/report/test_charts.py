@@ -31,10 +31,10 @@ def numbers(grid):
 
 
 def out_of_fold(results):
-    """The winner's answers, with the true values and the table's columns."""
-    record = results._run.record
-    validation = record.scoring.validation
-    answers = {"true": validation.truth.values, "answer": record.ranking.winner.output.predicted}
+    """The saved model's answers, with the true values and the table's columns."""
+    run = results._run
+    validation = run.scoring.validation
+    answers = {"true": validation.truth.values, "answer": run.saved.output.predicted}
     return cases.table()[0].iloc[validation.rows].assign(**answers)
 
 
@@ -116,7 +116,7 @@ def test_settings_of_a_race_are_compared_on_the_folds_that_all_ran():
 def test_the_matrix_and_the_class_scores_are_scikit_learns():
     rows, charts = out_of_fold(case("seven")), case("seven")._charts
     assert (numbers(charts["confusion"]) == metrics.confusion_matrix(rows.true, rows.answer)).all()
-    *scores, support = metrics.precision_recall_fscore_support(rows.true, rows.answer)
+    *scores, support = metrics.precision_recall_fscore_support(rows.true, rows.answer, average=None)
     assert numbers(charts["classes"]) == pytest.approx(np.transpose([support, *scores]), abs=6e-4)
 
 

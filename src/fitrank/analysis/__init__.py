@@ -1,7 +1,7 @@
 """Importance, slices, mistakes, and the profile of the training rows."""
 
 lazy from fitrank.analysis.expectations import Expectations, Expected, Habit, Signal, habits
-lazy from fitrank.analysis.importance import effort, permutation_importance
+lazy from fitrank.analysis.importance import column_importance, effort, permutation_importance
 lazy from fitrank.analysis.mistakes import (
     Errors,
     Stops,
@@ -11,6 +11,6 @@ lazy from fitrank.analysis.mistakes import (
     threshold_stops,
 )
 lazy from fitrank.analysis.novelty import Novelty, rows, unseen
-lazy from fitrank.analysis.parameters import effects
+lazy from fitrank.analysis.parameters import parameter_scores
 lazy from fitrank.analysis.profile import MOST_ROWS, Profile, cut_in_words, mean_of, profile_column
 lazy from fitrank.analysis.slices import divide, slice_scores

@@ -1,19 +1,17 @@
 """Permutation importance of the table's own columns (Breiman, 2001), in a fixed time."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fitrank.decisions import Rule
 from fitrank.metrics import Metric, Output, Truth, Unscorable
 
-if TYPE_CHECKING:
-    from fitrank.predictor import Model
+type Predict = Callable[[pd.DataFrame], Output]
 
 SECONDS = 0.25
 _FEWEST_ROWS, _MOST_ROWS, _MOST_SHUFFLES = 40, 2000, 5
@@ -36,8 +34,14 @@ def effort(n_rows: int, n_columns: int, predict_us: float | None) -> tuple[int, 
     return rows, min(affordable // rows, _MOST_SHUFFLES, max(1, 2 * _MOST_ROWS // rows))
 
 
-def permutation_importance(
-    model: Model,
+def permutation_importance(model: Any, typed: pd.DataFrame, *rest: Any) -> Any:
+    inputs = typed[[column.name for column in model.card.inputs]]
+    return column_importance(model.own_output, model.card.rule, inputs, *rest)
+
+
+def column_importance(
+    predict: Predict,
+    rule: Rule,
     typed: pd.DataFrame,
     truth: Truth,
     metric: Metric,
@@ -50,7 +54,7 @@ def permutation_importance(
     or the metric has no value on them. The error is a jackknife over tenths of the rows, so it
     counts the luck of the rows as well as that of the shuffle.
     """
-    names = [column.name for column in model.card.inputs]
+    names = list(typed)
     n_rows, shuffles = effort(len(truth), len(names), predict_us)
     if not n_rows:
         return {}
@@ -58,20 +62,20 @@ def permutation_importance(
     # Even steps through the sorted target keep the share of each class.
     by_target = np.lexsort((rng.random(len(truth)), truth.values))
     rows = by_target[(2 * np.arange(n_rows) + 1) * len(truth) // (2 * n_rows)]
-    frame, truth = typed[names].iloc[rows], truth.take(rows)
+    frame, truth = typed.iloc[rows], truth.take(rows)
     parts = min(_PARTS, n_rows)
     counts = 1.0 * (np.arange(n_rows) % parts != np.arange(parts)[:, None])
 
     def merits(own: Output) -> np.ndarray:
         # A row keeps its own costs, even when their column is the one that is shuffled.
-        statistic, score = metric.measure(truth, model.card.rule.apply(own, truth.costs))
+        statistic, score = metric.measure(truth, rule.apply(own, truth.costs))
         without = statistic.resampled(counts) if metric.resamplable else np.full(parts, score)
         return metric.sign * np.append(score, without)
 
     orders = [rng.permutation(n_rows) for _ in range(shuffles)]
     jobs = [(names[0], np.arange(n_rows)), *product(names, orders)]
     try:
-        intact, *shuffled = map(merits, _outputs(model, frame, jobs))
+        intact, *shuffled = map(merits, _outputs(predict, frame, jobs))
     except Unscorable, TimeoutError, ValueError:
         # A pipeline may refuse a mix of values that no real row has.
         return {}
@@ -86,7 +90,7 @@ def _with_error(losses: np.ndarray) -> tuple[float, float]:
 
 
 def _outputs(
-    model: Model, frame: pd.DataFrame, jobs: Sequence[tuple[str, np.ndarray]]
+    predict: Predict, frame: pd.DataFrame, jobs: Sequence[tuple[str, np.ndarray]]
 ) -> Iterator[Output]:
     """For each job, the output with that column in that order. Many jobs share one call."""
     n_rows, step = len(frame), max(1, _CELLS_A_CALL // frame.size)
@@ -100,6 +104,6 @@ def _outputs(
         for index, (name, order) in enumerate(batch):
             moved[name][index] = order
         columns = {name: frame[name].array.take(moved.get(name, same).ravel()) for name in frame}
-        output = model.own_output(pd.DataFrame(columns, copy=False))
+        output = predict(pd.DataFrame(columns, copy=False))
         for first in range(0, len(output), n_rows):
             yield output.take(slice(first, first + n_rows))

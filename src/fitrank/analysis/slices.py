@@ -1,4 +1,4 @@
-"""The winner's out-of-fold score within each part of the rows that a column marks out."""
+"""A model's out-of-fold score within each part of the rows that a column marks out."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -6,9 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fitrank.metrics import Output, Unscorable
-from fitrank.ranking import Interval, score_interval
-from fitrank.runs import Record, Scoring
+from fitrank.metrics import Metric, Output, Unscorable
+from fitrank.ranking import Interval, Validation, score_interval
 
 MOST_SLICES = 12
 _RANGES = 5
@@ -25,33 +24,34 @@ class Slice:
     reason: str = ""
 
 
-def slice_scores(record: Record, column: str) -> list[Slice]:
+def slice_scores(
+    column: pd.Series, validation: Validation, output: Output, metric: Metric, seed: int
+) -> list[Slice]:
     """Groups and times are resampled as they are for the ranking."""
-    scoring, output = record.scoring, record.ranking.winner.output
-    assert output is not None
-    validation = scoring.validation
-    codes, labels = divide(scoring.side[column].iloc[validation.rows])
+    codes, labels = divide(column.iloc[validation.rows])
     slices = []
     for code, label in enumerate(labels):
         inside = np.flatnonzero(codes == code)
         if not (n_rows := len(inside) // validation.repeats):
             continue
         try:
-            score = _score(scoring, output, inside) if n_rows >= _FEWEST_ROWS else None
+            enough = n_rows >= _FEWEST_ROWS
+            score = _score(validation, output, inside, metric, seed) if enough else None
             slices.append(Slice(label, n_rows, score, "" if score else "too few rows"))
         except Unscorable:
             slices.append(Slice(label, n_rows, None, "undefined"))
     return slices
 
 
-def _score(scoring: Scoring, output: Output, inside: np.ndarray) -> Interval:
-    validation = scoring.validation
+def _score(
+    validation: Validation, output: Output, inside: np.ndarray, metric: Metric, seed: int
+) -> Interval:
     truth, output = validation.truth.take(inside), output.take(inside)
     units = np.unique(validation.units[inside], return_inverse=True)[1]
     if not units.any():
         # One group, or one time, says nothing about how far the next would differ.
-        return Interval(*[scoring.metric.score(truth, output)] * 3)
-    return score_interval(scoring.metric, truth, output, units, validation.ordered, scoring.seed)
+        return Interval(*[metric.score(truth, output)] * 3)
+    return score_interval(metric, truth, output, units, validation.ordered, seed)
 
 
 def divide(values: pd.Series, most: int = MOST_SLICES) -> tuple[np.ndarray, list[str]]:

@@ -12,25 +12,29 @@ Numbers = Sequence[float] | np.ndarray
 Tone = Literal["blue", "orange", "green", "red", "purple", "sky", "black", "grey"]
 
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.
-COLOURS: dict[Tone, str] = {
-    "blue": "#0072b2",
-    "orange": "#e69f00",
-    "green": "#009e73",
-    "red": "#d55e00",
-    "purple": "#cc79a7",
-    "sky": "#56b4e9",
-    "black": "#1b2430",
-    "grey": "#7b8594",
-}
+COLOURS: frozendict[Tone, str] = frozendict(
+    {
+        "blue": "#0072b2",
+        "orange": "#e69f00",
+        "green": "#009e73",
+        "red": "#d55e00",
+        "purple": "#cc79a7",
+        "sky": "#56b4e9",
+        "black": "#1b2430",
+        "grey": "#7b8594",
+    }
+)
 # Lengths of dash and gap, so that lines differ on a black-and-white print too.
-DASHES: dict[Tone, tuple[int, ...]] = {
-    "orange": (7, 4),
-    "green": (2, 4),
-    "red": (10, 4, 2, 4),
-    "purple": (12, 5),
-    "black": (4, 3),
-    "grey": (4, 4),
-}
+DASHES: frozendict[Tone, tuple[int, ...]] = frozendict(
+    {
+        "orange": (7, 4),
+        "green": (2, 4),
+        "red": (10, 4, 2, 4),
+        "purple": (12, 5),
+        "black": (4, 3),
+        "grey": (4, 4),
+    }
+)
 
 
 @dataclass(frozen=True)

@@ -14,27 +14,27 @@ _MOST_COLUMNS = 20
 
 
 def columns_section(run: Run) -> Section:
-    record, charts = run.record, list[Chart]()
-    refit, n_test = record.refit(record.saved), len(record.scoring.splits.test)
-    n_rows, _ = effort(n_test, len(record.data.inputs), refit.predict_us if refit else None)
-    label = record.saved.label
+    charts = list[Chart]()
+    refit, n_test = run.refit(run.saved), len(run.scoring.splits.test)
+    n_rows, _ = effort(n_test, len(run.data.inputs), refit.predict_us if refit else None)
+    label = run.saved.label
     if run.importance:
         charts.append(_importance(run))
         part = f"all {n_test:,}" if n_rows == n_test else f"{n_rows:,} of the {n_test:,}"
         note = f"Importance is measured on {part} test rows, with {label} fitted without them."
         if len(run.importance) > _MOST_COLUMNS:
             note += f" The first {_MOST_COLUMNS} of {len(run.importance):,} columns are shown."
-    elif not record.scoring.config.output.report:
+    elif not run.scoring.config.output.report:
         note = "Importance is absent: it is measured during a run, unless output.report is false."
     elif not (refit and refit.predict_us):
         note = f"Importance is absent: {label} was not fitted on all the training rows."
     elif not n_rows:
         note = f"Importance is absent: {label} predicts too slowly to shuffle each column in time."
-    elif record.data.ranked_before:
+    elif run.data.ranked_before:
         note = "Importance is absent: it needs the table, and this ranking was made without it."
     else:
         note = f"Importance is absent: {label} could not be scored on shuffled test rows in time."
-    charts += [_slices(run, column) for column in record.scoring.config.evaluation.slices]
+    charts += [_slices(run, column) for column in run.scoring.config.evaluation.slices]
     return Section("Columns", charts, [note])
 
 
@@ -54,9 +54,12 @@ def _importance(run: Run) -> Strips:
 
 
 def _slices(run: Run, column: str) -> Strips:
-    scoring, output = run.scoring, run.ranking.winner.output
+    scoring, output = run.scoring, run.saved.output
+    assert output is not None
     strips = []
-    for part in slice_scores(run.record, column):
+    for part in slice_scores(
+        scoring.side[column], scoring.validation, output, scoring.metric, scoring.seed
+    ):
         tag = counted(part.rows)
         if score := part.score:
             ends = (score.low, score.high)
@@ -67,7 +70,7 @@ def _slices(run: Run, column: str) -> Strips:
     with suppress(Unscorable):
         overall = Guide("All rows together", scoring.metric.score(scoring.validation.truth, output))
     reading = (
-        f"Each dot is {run.verdict.winner}'s out-of-fold score on those rows alone, with its 95% "
+        f"Each dot is {run.saved.label}'s out-of-fold score on those rows alone, with its 95% "
         "interval; one that stays clear of the dashed line is worth a closer look."
     )
     title = f"Scores by {clipped(column)}"

@@ -1,4 +1,4 @@
-"""The winner's curves, with the decisions that it makes marked on them."""
+"""The saved model's curves, with the decisions that it makes marked on them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -93,7 +93,7 @@ def winner_stops(run: Run) -> Stops | None:
     validation = run.scoring.validation
     if validation.truth.n_classes != 2:
         return None
-    return threshold_stops(validation, run.ranking.winner, flagged_class(run))
+    return threshold_stops(validation, run.saved, flagged_class(run))
 
 
 def threshold_section(run: Run, stops: Stops) -> Section:
@@ -109,7 +109,7 @@ def threshold_section(run: Run, stops: Stops) -> Section:
     notes = [f'A row is flagged as "{name}" when its {score} is at least the threshold.']
     if stops.used is None:
         notes += ["The model uses no single threshold: it goes by each row's own costs."]
-    elif not stops.agrees and run.verdict.threshold is None:
+    elif not stops.agrees and run.saved.rule.threshold is None:
         notes += ["The model's own answers differ a little, as they do where two classes draw."]
     elif not stops.agrees:
         notes += [
@@ -120,9 +120,9 @@ def threshold_section(run: Run, stops: Stops) -> Section:
 
 
 def curves_section(run: Run, stops: Stops | None) -> Section:
-    validation, winner = run.scoring.validation, run.ranking.winner
-    assert winner.output is not None
-    names, rates = class_names(run), class_rates(confusion(validation, winner.output))
+    validation, saved = run.scoring.validation, run.saved
+    assert saved.output is not None
+    names, rates = class_names(run), class_rates(confusion(validation, saved.output))
     if len(names) == 2:
         codes = [flagged_class(run)]
         notes = [f'The curves are about "{names[codes[0]]}", out of fold.']
@@ -134,9 +134,9 @@ def curves_section(run: Run, stops: Stops | None) -> Section:
     charts = [chart for each in _BY_CLASS for chart in _by_class(run, each, codes, rates)]
     if stops:
         charts += _by_threshold(run, stops)
-    if winner.output.probabilities is None:
+    if saved.output.probabilities is None:
         notes.append(
-            f"{winner.label} gives no probabilities, so the curves that need them are absent. "
+            f"{saved.label} gives no probabilities, so the curves that need them are absent. "
             "To get them, add calibrate: sigmoid to it."
         )
     return Section("Curves", charts, notes)
@@ -148,7 +148,7 @@ def _quoted(run: Run) -> list[str]:
 
 
 def _curve(run: Run, name: str, code: int) -> Curve:
-    truth, output = run.scoring.validation.truth, run.ranking.winner.output
+    truth, output = run.scoring.validation.truth, run.saved.output
     assert output is not None
     return curve(name, replace(truth, positive=code), output, _POINTS)
 
@@ -156,7 +156,7 @@ def _curve(run: Run, name: str, code: int) -> Curve:
 def _by_class(
     run: Run, kind: _ByClass, codes: Sequence[int], rates: dict[str, np.ndarray]
 ) -> Iterator[Plot]:
-    names, threshold = _quoted(run), run.verdict.threshold
+    names, threshold = _quoted(run), run.saved.rule.threshold
     alone = "The model's answers" if threshold is None else f"Threshold {threshold:.3g}"
     lines, marks = [], []
     for code, tone in zip(codes, COLOURS, strict=False):

@@ -1,4 +1,4 @@
-"""Charts of the winner's out-of-fold mistakes, for classes and for numbers."""
+"""Charts of the saved model's out-of-fold mistakes, for classes and for numbers."""
 
 import numpy as np
 
@@ -14,18 +14,18 @@ _MOST_POINTS, _LARGEST = 1500, 10
 
 
 def mistakes_section(run: Run) -> Section:
-    scoring, winner = run.scoring, run.ranking.winner
+    scoring, saved = run.scoring, run.saved
     validation = scoring.validation
-    assert winner.output is not None
+    assert saved.output is not None
     notes = [
-        f"These are {winner.label}'s answers for {len(validation.rows) // validation.repeats:,} "
+        f"These are {saved.label}'s answers for {len(validation.rows) // validation.repeats:,} "
         "training rows, each given by a fit that had not seen the row."
     ]
     if scoring.weight is not None:
         notes.append("Rows count by their weight.")
     if not validation.truth.n_classes:
-        return Section("Mistakes", _numbers(run, Errors.of(validation, winner.output)), notes)
-    names, matrix = class_names(run), confusion(validation, winner.output)
+        return Section("Mistakes", _numbers(run, Errors.of(validation, saved.output)), notes)
+    names, matrix = class_names(run), confusion(validation, saved.output)
     rates = class_rates(matrix)
     if len(names) > _MOST_CLASSES:
         notes.append(f"Of {len(names)} classes, those with the most missed rows are scored.")

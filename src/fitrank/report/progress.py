@@ -4,6 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
 
 @contextmanager
 def progress_bar(wanted: bool = True) -> Iterator[Callable[[float], None]]:
@@ -11,9 +14,6 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[float], None]]:
     if not (wanted and sys.stderr and sys.stderr.isatty()):
         yield lambda share: None
         return
-
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
     columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     console = Console(stderr=True)

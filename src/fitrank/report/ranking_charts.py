@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitrank.analysis import effects
+from fitrank.analysis import parameter_scores
 from fitrank.metrics import Metric
 from fitrank.ranking import Entry
 from fitrank.report.charts import (
@@ -21,7 +21,7 @@ from fitrank.report.charts import (
     Tone,
 )
 from fitrank.report.sentences import figure, span
-from fitrank.runs import Row, Run, row_label
+from fitrank.runs import Row, Run, plain_params, row_label
 
 MOST_CANDIDATES = 60
 _MOST_COMPARED, _MOST_TAGGED = 15, 10
@@ -187,7 +187,8 @@ def _speed(run: Run, name: str, column: str, what: str, unit: str) -> Iterator[P
 
 
 def _parameters(run: Run, entry: Entry) -> Iterator[Strips]:
-    metric, (found, n_folds) = run.scoring.metric, effects(entry)
+    params = [plain_params(setting.params) for setting in entry.candidate.settings]
+    metric, (found, n_folds) = run.scoring.metric, parameter_scores(entry, params)
     strips = []
     for effect in found:
         best = (max if metric.greater_is_better else min)(effect.scores)

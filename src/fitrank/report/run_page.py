@@ -81,8 +81,8 @@ def _tiles(run: Run) -> list[tuple[str, str, str]]:
             tiles.append((name, value, f"{low} to {high}" if low != high else ""))
     if lazy and lazy.score is not None:
         tiles.append(("Best baseline", figure(lazy.score, like), lazy.label))
-    if verdict.threshold is not None:
-        tiles.append(("Threshold", f"{verdict.threshold:.3g}", "on the probability"))
+    if run.saved.rule.threshold is not None:
+        tiles.append(("Threshold", f"{run.saved.rule.threshold:.3g}", "on the probability"))
     return tiles
 
 
