@@ -12,13 +12,11 @@ lazy from fitrank.report.charts import (
     Strips,
     clipped,
 )
-lazy from fitrank.report.contents import charts_by_name
 lazy from fitrank.report.curve_charts import winner_stops
 lazy from fitrank.report.figures import draw
 lazy from fitrank.report.html import render
 lazy from fitrank.report.monitor import monitor_page, monitor_summary
-lazy from fitrank.report.notebook import notebook_html
 lazy from fitrank.report.progress import progress_bar
-lazy from fitrank.report.run_page import write_report
+lazy from fitrank.report.run_page import charts_by_name, notebook_html, write_report
 lazy from fitrank.report.sentences import figure, span
 lazy from fitrank.report.terminal import summary, wrapped

@@ -1,4 +1,4 @@
-"""`report.html`: a run as one page to pass on."""
+"""A run as HTML: `report.html`, to pass on, and the summary that a notebook shows."""
 
 import json
 from pathlib import Path
@@ -9,15 +9,20 @@ import numpy as np
 from fitrank.analysis import Stops
 from fitrank.config import dump_config
 from fitrank.errors import FitRankError
-from fitrank.report.charts import Plot, Section
-from fitrank.report.contents import sections
-from fitrank.report.curve_charts import winner_stops
+from fitrank.report.charts import Chart, Plot, Section
+from fitrank.report.column_charts import columns_section
+from fitrank.report.curve_charts import curves_section, threshold_section, winner_stops
 from fitrank.report.html import render
-from fitrank.report.mistake_charts import amount
-from fitrank.report.ranking_charts import MOST_CANDIDATES
+from fitrank.report.mistake_charts import amount, mistakes_section
+from fitrank.report.ranking_charts import (
+    MOST_CANDIDATES,
+    parameters_section,
+    ranking_section,
+    speed_section,
+)
 from fitrank.report.scales import x_scale
 from fitrank.report.sentences import details, figure, headline
-from fitrank.report.terminal import board, troubles
+from fitrank.report.terminal import board, cautions, troubles
 from fitrank.runs import Run, row_label
 from fitrank.tables import replacing
 
@@ -45,7 +50,7 @@ def write_report(run: Run, folder: Path) -> Path:
 
 def report_page(run: Run, metadata: dict[str, Any]) -> str:
     scoring, stops = run.scoring, winner_stops(run)
-    parts = sections(run, stops)
+    parts = _sections(run, stops)
     return render(
         "report.html",
         run=run,
@@ -61,6 +66,29 @@ def report_page(run: Run, metadata: dict[str, Any]) -> str:
         metadata=metadata,
         config=dump_config(scoring.config),
     )
+
+
+def _sections(run: Run, stops: Stops | None) -> list[Section]:
+    parts = [ranking_section(run), speed_section(run), parameters_section(run)]
+    parts.append(mistakes_section(run))
+    if stops:
+        parts.append(threshold_section(run, stops))
+    if run.scoring.truth.n_classes:
+        parts.append(curves_section(run, stops))
+    return [*parts, columns_section(run)]
+
+
+def charts_by_name(run: Run) -> dict[str, Chart]:
+    parts = _sections(run, winner_stops(run))
+    return {chart.name: chart for part in parts for chart in (*part.charts, *part.more)}
+
+
+def notebook_html(run: Run) -> str:
+    paragraphs = [*troubles(run.leaderboard), *cautions(run)]
+    paragraphs += [" ".join(headline(run)), " ".join(details(run))]
+    paragraphs += [f"[{finding.code}] {finding.message}" for finding in run.verdict.findings]
+    shown, choices = filter(None, paragraphs), run.data.choices
+    return render("notebook.html", board=board(run), paragraphs=shown, choices=choices)
 
 
 def _notes(run: Run) -> dict[str, list[str]]:
