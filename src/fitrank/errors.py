@@ -1,9 +1,16 @@
 """The exceptions that users see, and the words that they share."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from importlib import import_module
 from types import ModuleType
+lazy from difflib import get_close_matches
+lazy from importlib import metadata
+
+lazy from packaging.requirements import Requirement
+
+OPTIONS: ContextVar[Mapping[str, str]] = ContextVar("options", default=frozendict())
+"""The command's option for each key, while options stand in for a configuration."""
 
 
 class FitRankError(Exception):
@@ -26,6 +33,11 @@ class SearchError(FitRankError):
     """Every candidate failed."""
 
     exit_code = 3
+
+
+def key(name: str) -> str:
+    """A key of the configuration as the user would type it: data.positive, or --positive."""
+    return OPTIONS.get().get(name, name)
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -55,13 +67,9 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
 
 def _requirements(extra: str) -> str:
     """The extra's own libraries, since a wheel or a git URL leaves no folder to install from."""
-    from importlib.metadata import PackageNotFoundError, requires
-
-    from packaging.requirements import Requirement
-
     try:
-        declared = [Requirement(line) for line in requires("fitrank") or ()]
-    except PackageNotFoundError:
+        declared = [Requirement(line) for line in metadata.requires("fitrank") or ()]
+    except metadata.PackageNotFoundError:
         declared = []
     wanted = [each for each in declared if each.marker and each.marker.evaluate({"extra": extra})]
     return " ".join(f'"{each.name}{each.specifier}"' for each in wanted) or f'".[{extra}]"'

@@ -14,6 +14,7 @@ _FEWEST_ROWS = 60
 _MOST_PROBED = 2
 # The least gaps that count. A number is less surely a time than a date is.
 _ON_DATES, _ON_COUNTERS = Gap(1.08, 2.0), Gap(1.25, 3.0)
+_HARDER = 1.25
 _ON_GROUPS_BY_SIGNS = frozendict({1: Gap(1.07, 3.0), 2: Gap(1.02, 1.5)})
 
 
@@ -44,13 +45,11 @@ def find_structure(dataset: Dataset, features: Sequence[str]) -> Structure | Non
         if matters and (series := series_of(dataset, names, time)):
             evidence = f'Each "{series}" is a series, with a row at each "{time.name}".'
             return Structure(series, time.name, time.values, evidence)
-    others = [name for name in names if not later or name != later[0].time]
-    apart = _apart(dataset, features, list(groupings(dataset, others, n_rows)))
-    if apart and later and not times[0].dated:
-        # Row numbers follow the groups that a file is sorted by.
-        later = None
-    found = [each for each in (later, apart) if each]
-    return max(found, key=lambda each: each[1])[0] if found else None
+    apart = _apart(dataset, features, list(groupings(dataset, names, n_rows)))
+    if apart and later:
+        # In a file sorted by its groups, their numbers and the row numbers both look like a time.
+        return later[0] if later[1] > apart[1] * (1 if times[0].dated else _HARDER) else apart[0]
+    return found[0] if (found := apart or later) else None
 
 
 def _later(
@@ -70,11 +69,10 @@ def _apart(
     likely.sort(key=lambda each: (-len(each.signs), -each.count))
     for each in likely[:_MOST_PROBED]:
         gap = gap_on_groups(dataset, features, each.codes)
-        if _reaches(gap, _ON_GROUPS_BY_SIGNS[len(each.signs)]):
-            evidence = (
-                f'"{each.name}" names {each.count:,} groups: {", ".join(each.signs)}, and '
-                f"{_worse(gap, 'unseen groups')}."
-            )
+        harder = _reaches(gap, _ON_GROUPS_BY_SIGNS[len(each.signs)])
+        if harder or each.plain:
+            *signs, last = (*each.signs, *[_worse(gap, "unseen groups")] * harder)
+            evidence = f'"{each.name}" names {each.count:,} groups: {", ".join(signs)}, and {last}.'
             return Structure(each.name, None, each.codes, evidence), gap.ratio
     return None
 

@@ -20,12 +20,13 @@ _TRAIT = 0.45
 
 @dataclass(frozen=True)
 class Grouping:
-    """`signs` are clauses of a sentence."""
+    """`signs` are clauses of a sentence. It is `plain` when it shows every sign that there is."""
 
     name: str
     codes: np.ndarray
     count: int
     signs: tuple[str, ...]
+    plain: bool
 
 
 def groupings(dataset: Dataset, names: Sequence[str], n_rows: int) -> Iterator[Grouping]:
@@ -45,7 +46,8 @@ def groupings(dataset: Dataset, names: Sequence[str], n_rows: int) -> Iterator[G
             continue
         trait = _trait(dataset, name, codes)
         if trait or (layout and missing <= 0):
-            yield Grouping(name, codes, len(sizes), tuple(filter(None, (layout, trait))))
+            signs = tuple(filter(None, (layout, trait)))
+            yield Grouping(name, codes, len(sizes), signs, all((layout, trait, coded, many)))
 
 
 def holds_labels(cells: pd.Series) -> bool:
