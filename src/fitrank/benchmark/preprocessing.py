@@ -12,17 +12,14 @@ from fitrank.benchmark.groups import groups_of, must_be_numbers
 from fitrank.config import Config, Group
 from fitrank.data import list_classes
 from fitrank.errors import DataError
-from fitrank.models import (
-    LEARNERS,
+from fitrank.models import LEARNERS, AsGiven, input_kind, library_of
+from fitrank.models.preprocessing import (
     ONE_HOT_CATEGORIES,
-    AsGiven,
+    Encoder,
     Form,
-    Numbering,
     Steps,
     automatic,
     grouped,
-    input_kind,
-    library_of,
     make_step,
     native_categories,
 )
@@ -44,15 +41,15 @@ class Preprocessing:
     def steps_for(self, estimator: Any, form: Form, named: bool) -> tuple[Steps, dict[str, Any]]:
         """The steps before a model, and the parameters that the model needs with them."""
         if self.config.preprocessing == "auto":
-            if form != "native":
-                self._check_width(
-                    self._numbering.text if form == "scaled" else (), ONE_HOT_CATEGORIES
-                )
-            needs = native_categories(estimator, self._numbering) if form == "native" else {}
-            return automatic(self._numbering, form), needs
+            if form == "scaled":
+                self._check_width(self._encoder.of_kind("category"), ONE_HOT_CATEGORIES)
+            needs = native_categories(estimator, self._encoder) if form == "native" else {}
+            return automatic(self._encoder, form), needs
         groups = groups_of(self.config).values()
         if not groups and not named and _may_take_text(estimator):
-            text = {name: self.dtypes.get(name, "str") for name in self._numbering.text}
+            text = {
+                name: self.dtypes.get(name, "str") for name in self._encoder.of_kind("category")
+            }
             return [("text", AsGiven(text))] if text else [], {}
         self._check_numbers(groups)
         task, seed = str(self.config.task), self.config.project.random_state
@@ -63,12 +60,9 @@ class Preprocessing:
         return grouped(made), {}
 
     @cached_property
-    def _numbering(self) -> Numbering:
-        text, numbers, dates = (
-            tuple(column.name for column in self.inputs if input_kind(column) == kind)
-            for kind in ("text", "number", "date")
-        )
-        return Numbering(text, numbers, dates)
+    def _encoder(self) -> Encoder:
+        kinds = {column.name: input_kind(column) for column in self.inputs}
+        return Encoder({name: kind.replace("text", "category") for name, kind in kinds.items()})
 
     def _check_numbers(self, groups: Collection[Group]) -> None:
         """Every column must have become numbers by the time that a step or the model needs them."""

@@ -1,4 +1,4 @@
-"""The steps that turn a typed table into what a model takes. All are fitted inside each fold."""
+"""The steps that a configuration names for its groups of columns."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,14 +16,11 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from fitrank.models.families import Form
 from fitrank.models.identity import library_of
-from fitrank.models.numbering import Numbering
-
-Steps = list[tuple[str, Any]]
+from fitrank.models.preprocessing.encoder import Encoder
+from fitrank.models.preprocessing.step import Steps
 
 _SCALERS = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
-ONE_HOT_CATEGORIES = 40
 
 
 def make_step(name: str, options: Mapping[str, Any], task: str, seed: int) -> Any:
@@ -54,38 +51,17 @@ def grouped(groups: Sequence[tuple[Sequence[str], Sequence[Any]]]) -> Steps:
         )
         for number, (columns, steps) in enumerate(groups)
     ]
-    return [("prepare", _side_by_side(parts))]
+    return [("prepare", ColumnTransformer(parts, remainder="passthrough", sparse_threshold=0))]
 
 
-def automatic(numbering: Numbering, form: Form) -> Steps:
-    """Imputing, encoding and scaling as a model of this form needs."""
-    if form == "native":
-        return [("numbering", numbering)]
-    imputer = SimpleImputer(add_indicator=True, keep_empty_features=True)
-    if form == "ordinal":
-        return [("numbering", numbering), ("impute", imputer)]
-    n_text = len(numbering.text)
-    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    scale = Pipeline([("impute", imputer), ("scale", StandardScaler())])
-    parts = [("text", one_hot, slice(0, n_text)), ("numbers", scale, slice(n_text, None))]
-    if n_text == numbering.width:
-        parts.pop()
-    coarse = Numbering(**numbering.get_params() | {"max_categories": ONE_HOT_CATEGORIES})
-    return [("numbering", coarse), ("prepare", _side_by_side(parts) if n_text else scale)]
-
-
-def native_categories(estimator: Any, numbering: Numbering) -> dict[str, Any]:
+def native_categories(estimator: Any, encoder: Encoder) -> dict[str, Any]:
     """The parameters that tell a boosting library which of the numbered columns are categories."""
-    n_text, library = len(numbering.text), library_of(estimator)
+    n_text, library = encoder.n_categories, library_of(estimator)
     if not n_text:
         return {}
     if library == "lightgbm":
         return {"categorical_column": list(range(n_text))}
     if library == "xgboost":
-        kinds = ["c"] * n_text + ["q"] * (numbering.width - n_text)
+        kinds = ["c"] * n_text + ["q"] * (encoder.width - n_text)
         return {"feature_types": kinds, "enable_categorical": True}
     return {"categorical_features": list(range(n_text))}
-
-
-def _side_by_side(parts: Sequence[tuple[str, Any, Any]]) -> ColumnTransformer:
-    return ColumnTransformer(list(parts), remainder="passthrough", sparse_threshold=0)
