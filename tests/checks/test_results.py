@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fitrank import checks
 from fitrank.candidates import Candidate
-from fitrank.checks import Finding, scores
-from fitrank.checks.results import CODES, check_run
+from fitrank.checks import Finding, check_run
 from fitrank.decisions import Policy
 from fitrank.metrics import Output, Truth, get_metric
 from fitrank.ranking import Judge, Predictions, Validation, baselines, rank, score_interval
@@ -43,7 +43,7 @@ def check(y, log_odds, metric="f1_macro", grid=None, n_test=None, **more):
     held = np.arange(n, len(y))[:n_test]
     output = answers(log_odds[held])
     score = score_interval(metric, truth.take(held), output)
-    test = scores.Tested(held, truth.take(held), output, score)
+    test = checks.Tested(held, truth.take(held), output, score)
     found = check_run(ranking, validation, ["no", "yes"], test, **more)
     return {finding.code: finding.message for finding in found}
 
@@ -159,4 +159,7 @@ def test_a_leak_comes_before_every_other_finding():
 
 def test_the_reference_has_a_section_for_each_code_in_order():
     page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text(encoding="utf-8")
-    assert tuple(re.findall(r"^## `(.+)`$", page, re.MULTILINE)) == CODES
+    codes = re.findall(r"^## `(.+)`$", page, re.MULTILINE)
+    assert list(check(*world(), earlier=[Finding(code, "") for code in sorted(codes)])) == codes
+    sources = "".join(file.read_text() for file in Path(checks.__file__).parent.rglob("*.py"))
+    assert set(re.findall(r'@check\("(.+?)"', sources)) == set(codes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fitrank.checks.finding import Finding
+from fitrank.checks.finding import Finding, Message, check, findings_on
 from fitrank.checks.identifiers import is_group, is_identifier
 from fitrank.checks.leaks import Giveaway, giveaways
 from fitrank.data import Dataset, list_classes
@@ -23,6 +23,7 @@ class Screening:
     giveaways: tuple[Giveaway, ...]
     groups: tuple[str, ...] = ()
     """Columns that name the person behind several rows, when the splits ignore that."""
+    left_out: frozenset[str] = frozenset()
 
     @property
     def leaks(self) -> tuple[str, ...]:
@@ -31,35 +32,13 @@ class Screening:
 
     def findings(self, left_out: Collection[str] = ()) -> tuple[Finding, ...]:
         """The findings for a run that leaves these columns out."""
-        gone = [each for each in self.giveaways if all(name in left_out for name in each.columns)]
-        used = [each for each in self.giveaways if each not in gone]
-        exact_advice = (
-            "The scores show this, and not skill. Unless such columns are known before the "
-            "target is, list them in data.exclude."
-        )
-        suspect_advice = (
-            "That is too good for most real features. Check that such a column is known before "
-            "the target is. If it is not, list it in data.exclude."
-        )
-        found = (
-            _leak([each for each in used if each.exact], exact_advice),
-            _leak([each for each in used if not each.exact], suspect_advice),
-            _leak(
-                gone,
-                "Such columns are left out, so that the scores mean something. To use one, "
-                "name it in data.features.",
-            ),
-            _identifier(
-                [name for name in self.identifiers if name not in left_out],
-                "A model can only memorise it, or learn the file's order. List it in data.exclude.",
-            ),
-            _identifier(
-                [name for name in self.identifiers if name in left_out],
-                "Such columns are left out, since a model could only memorise them.",
-            ),
+        return (
+            *findings_on(replace(self, left_out=frozenset(left_out))),
             *map(_group, self.groups),
         )
-        return tuple(finding for finding in found if finding)
+
+    def in_use(self) -> list[Giveaway]:
+        return [each for each in self.giveaways if not self.left_out.issuperset(each.columns)]
 
 
 def screen(dataset: Dataset, rows: np.ndarray, copies: np.ndarray | None = None) -> Screening:
@@ -100,13 +79,52 @@ def _columns(found: Collection[Giveaway]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for each in found for name in each.columns))
 
 
-def _leak(found: list[Giveaway], advice: str) -> Finding | None:
+@check("target-leak", Screening, order=10)
+def leak_in_use(found: Screening) -> Message:
+    advice = (
+        "The scores show this, and not skill. Unless such columns are known before the "
+        "target is, list them in data.exclude."
+    )
+    return _leak([each for each in found.in_use() if each.exact], advice)
+
+
+@check("target-leak", Screening, order=10)
+def suspect_in_use(found: Screening) -> Message:
+    advice = (
+        "That is too good for most real features. Check that such a column is known before "
+        "the target is. If it is not, list it in data.exclude."
+    )
+    return _leak([each for each in found.in_use() if not each.exact], advice)
+
+
+@check("target-leak", Screening, order=10)
+def leak_left_out(found: Screening) -> Message:
+    advice = (
+        "Such columns are left out, so that the scores mean something. To use one, "
+        "name it in data.features."
+    )
+    return _leak([each for each in found.giveaways if each not in found.in_use()], advice)
+
+
+@check("identifier", Screening, order=90)
+def identifier_in_use(found: Screening) -> Message:
+    advice = "A model can only memorise it, or learn the file's order. List it in data.exclude."
+    return _identifier([name for name in found.identifiers if name not in found.left_out], advice)
+
+
+@check("identifier", Screening, order=90)
+def identifier_left_out(found: Screening) -> Message:
+    advice = "Such columns are left out, since a model could only memorise them."
+    return _identifier([name for name in found.identifiers if name in found.left_out], advice)
+
+
+def _leak(found: list[Giveaway], advice: str) -> Message:
     if not found:
         return None
     evidence = [f"{each.evidence}." for each in found[:_MAX_SUSPECTS_SHOWN]]
     if more := _columns(found[_MAX_SUSPECTS_SHOWN:]):
         evidence.append(f"The like holds for {list_classes(more)}.")
-    return Finding("target-leak", " ".join([*evidence, advice]), _columns(found))
+    return " ".join([*evidence, advice]), _columns(found)
 
 
 def _group(name: str) -> Finding:
@@ -118,9 +136,9 @@ def _group(name: str) -> Finding:
     return Finding("identifier", message, (name,))
 
 
-def _identifier(names: list[str], advice: str) -> Finding | None:
+def _identifier(names: list[str], advice: str) -> Message:
     if not names:
         return None
     subject = f"Each of {list_classes(names)}" if len(names) > 1 else list_classes(names)
     message = f"{subject} looks like an identifier: most rows have a value of their own. {advice}"
-    return Finding("identifier", message, tuple(names))
+    return message, names

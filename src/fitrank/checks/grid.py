@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.checks.finding import Finding
-from fitrank.checks.scores import figure, lead
+from fitrank.checks.finding import Message, check
+from fitrank.checks.scores import Evidence, figure, lead
 from fitrank.ranking import Ranking
 
 _SHARES = ("ratio", "sample", "features", "fraction")
 
 
-def grid_edge(ranking: Ranking) -> Finding | None:
+@check("grid-edge", Evidence, order=130)
+def grid_edge(run: Evidence) -> Message:
     """A best value at the end of its list, with the score still clearly improving towards it."""
-    winner = ranking.winner
+    winner = run.ranking.winner
     assert winner.setting is not None
     best = winner.candidate.settings[winner.setting].params
-    edges = [edge for name in best if (edge := _edge(ranking, best, name))]
+    edges = [edge for name in best if (edge := _edge(run.ranking, best, name))]
     if not edges:
         return None
-    message = f"{winner.label} is best at the edge of its grid. {' '.join(edges)}"
-    return Finding("grid-edge", message)
+    return f"{winner.label} is best at the edge of its grid. {' '.join(edges)}"
 
 
 def _edge(ranking: Ranking, best: dict[str, Any], name: str) -> str | None:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from fitrank.checks.finding import Finding
-from fitrank.data import Dataset, Target, list_classes
+from fitrank.checks.finding import Finding, Message, check, findings_on
+from fitrank.data import Dataset, list_classes
 
 
 def check_rows(dataset: Dataset) -> list[Finding]:
-    found = (rows_skipped(dataset), untrained_class(dataset), rare_class(dataset.target))
-    return [finding for finding in found if finding]
+    return findings_on(dataset)
 
 
-def rows_skipped(dataset: Dataset) -> Finding | None:
+@check("rows-skipped", Dataset, order=120)
+def rows_skipped(dataset: Dataset) -> Message:
     if not dataset.skipped:
         return None
     name, total = dataset.target.name, len(dataset) + dataset.skipped
@@ -20,10 +20,11 @@ def rows_skipped(dataset: Dataset) -> Finding | None:
         "those differ from the rest, the scores do not cover them. If a real label was read as "
         "missing, set data.missing."
     )
-    return Finding("rows-skipped", message, (name,))
+    return message, (name,)
 
 
-def untrained_class(dataset: Dataset) -> Finding | None:
+@check("rare-class", Dataset, order=100)
+def untrained_class(dataset: Dataset) -> Message:
     target, held_out = dataset.target, dataset.held_out
     if held_out is None or not len(target.classes):
         return None
@@ -36,10 +37,12 @@ def untrained_class(dataset: Dataset) -> Finding | None:
         "class, so the test score counts those rows as mistakes. Check the spelling, or add the "
         "class to the training rows."
     )
-    return Finding("rare-class", message, (target.name,))
+    return message, (target.name,)
 
 
-def rare_class(target: Target) -> Finding | None:
+@check("rare-class", Dataset, order=100)
+def rare_class(dataset: Dataset) -> Message:
+    target = dataset.target
     if not len(target.classes):
         return None
     counts = target.counts
@@ -52,4 +55,4 @@ def rare_class(target: Target) -> Finding | None:
         f'Among {counts.sum():,} rows, "{target.name}" has few of {listed}. They are kept, but a '
         "fold may hold none, and a macro average swings on them. Add rows, or merge rare classes."
     )
-    return Finding("rare-class", message, (target.name,))
+    return message, (target.name,)

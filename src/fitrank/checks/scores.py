@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitrank.checks.finding import Finding
+from fitrank.checks.finding import Message, check
 from fitrank.metrics import Output, Truth, Unscorable
 from fitrank.ranking import Interval, Ranking, Validation
 
@@ -20,6 +20,18 @@ class Tested:
     score: Interval
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What the checks on a finished run look at. `previous_metric` is the one chosen first."""
+
+    ranking: Ranking
+    validation: Validation
+    classes: list[object]
+    test: Tested | None
+    copies: np.ndarray | None
+    previous_metric: str | None
+
+
 def figure(value: float | None) -> str:
     assert value is not None
     return f"{value:,.0f}" if 1_000 <= abs(value) < 1e15 else f"{value:.3g}"
@@ -32,39 +44,46 @@ def lead(ranking: Ranking) -> float:
     return max(ranking.metric.sign * (score - (lazy or 0)), 0.1 * abs(score))
 
 
-def no_better_than_baseline(ranking: Ranking) -> Finding | None:
+@check("no-better-than-baseline", Evidence, order=20)
+def no_better_than_baseline(run: Evidence) -> Message:
+    ranking = run.ranking
     if ranking.beats_baseline:
         return None
     winner, lazy = ranking.winner, ranking.best_baseline
     against = f", and {lazy.label}, which ignores them, {figure(lazy.score)}" if lazy else ""
-    message = (
+    return (
         f"With the features, {winner.label} scores {figure(winner.score)} in "
         f"{ranking.metric.name}{against}. Allowing for noise, and for its being the best of "
         "several, that is no better than a blind answer. Look for better features or more rows "
         "before using any of these models."
     )
-    return Finding("no-better-than-baseline", message)
 
 
-def small_test_set(test: Tested, classes: list[object]) -> Finding | None:
+@check("small-test-set", Evidence, order=110)
+def small_test_set(run: Evidence) -> Message:
+    if (test := run.test) is None:
+        return None
     n_rows = len(test.truth)
-    counts = np.bincount(test.truth.values, minlength=2) if len(classes) == 2 else None
+    counts = np.bincount(test.truth.values, minlength=2) if len(run.classes) == 2 else None
     if n_rows < 30:
         size = f"only {n_rows} rows"
     elif counts is not None and counts.min() < 10:
-        size = f'only {counts.min()} rows of "{classes[counts.argmin()]}", among {n_rows:,}'
+        size = f'only {counts.min()} rows of "{run.classes[counts.argmin()]}", among {n_rows:,}'
     else:
         return None
     low, high = test.score.low, test.score.high
     span = f": it could be anywhere from {figure(low)} to {figure(high)}" if low < high else ""
-    message = (
+    return (
         f"The test set has {size}, so its score says little{span}. Go by the expected score, "
         "or add rows."
     )
-    return Finding("small-test-set", message)
 
 
-def gap_to_test(ranking: Ranking, validation: Validation, test: Tested) -> Finding | None:
+@check("test-gap", Evidence, order=60)
+def gap_to_test(run: Evidence) -> Message:
+    if (test := run.test) is None:
+        return None
+    ranking, validation = run.ranking, run.validation
     expected, score = ranking.expected, test.score
     gap = score.value - expected.value
     if gap > 0:
@@ -83,15 +102,16 @@ def gap_to_test(ranking: Ranking, validation: Validation, test: Tested) -> Findi
         else "The test rows differ from the rest. Check how they were collected, and whether "
         "related rows call for data.group or data.time."
     )
-    message = (
+    return (
         f"The test score, {figure(score.value)} ({figure(score.low)} to {figure(score.high)}), "
         f"is {'worse' if worse else 'better'} than the {figure(expected.value)} that the folds "
         f"lead one to expect, by more than chance explains. {cause}"
     )
-    return Finding("test-gap", message)
 
 
-def unstable_folds(ranking: Ranking, validation: Validation) -> Finding | None:
+@check("unstable-folds", Evidence, order=70)
+def unstable_folds(run: Evidence) -> Message:
+    ranking, validation = run.ranking, run.validation
     scores = ranking.winner.fold_scores
     spread = float(np.std(scores))
     if len(scores) < 3 or spread <= 0.1 * lead(ranking) or not ranking.metric.resamplable:
@@ -103,11 +123,10 @@ def unstable_folds(ranking: Ranking, validation: Validation) -> Finding | None:
         cause = "which is much of its lead on the baseline. Add rows, or raise evaluation.repeats."
     else:
         return None
-    message = (
+    return (
         f"From fold to fold, {ranking.winner.label} scores between {figure(min(scores))} and "
         f"{figure(max(scores))} in {ranking.metric.name}, {cause}"
     )
-    return Finding("unstable-folds", message)
 
 
 def _sampling_noise(ranking: Ranking, validation: Validation) -> float:
@@ -122,9 +141,11 @@ def _sampling_noise(ranking: Ranking, validation: Validation) -> float:
     return float(np.std(scores) * np.sqrt(size / fold_size)) if len(scores) > 10 else np.inf
 
 
-def duplicate_rows(
-    ranking: Ranking, validation: Validation, test: Tested | None, copies: np.ndarray
-) -> Finding | None:
+@check("duplicate-rows", Evidence, order=50)
+def duplicate_rows(run: Evidence) -> Message:
+    if (copies := run.copies) is None:
+        return None
+    ranking, validation, test = run.ranking, run.validation, run.test
     n_copies = len(copies) - np.count_nonzero(np.bincount(copies))
     if n_copies < max(5, 0.01 * len(copies)):
         return None
@@ -143,7 +164,7 @@ def duplicate_rows(
         truth, output, where, overall = test.truth, test.output, "test", test.score.value
     if not twinned.any():
         kept = "Copies stay on one side of every split, so they do not flatter the scores."
-        return Finding("duplicate-rows", f"{found} {kept}")
+        return f"{found} {kept}"
     found += f" {twinned.mean():.0%} of the {where} rows have a twin among the training rows."
     with suppress(Unscorable):
         alone = np.flatnonzero(~twinned)
@@ -152,4 +173,4 @@ def duplicate_rows(
             f" On the rows without one, {ranking.winner.label} scores {figure(score)} in "
             f"{ranking.metric.name}, against {figure(overall)} on all."
         )
-    return Finding("duplicate-rows", f"{found} {advice}")
+    return f"{found} {advice}"

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from fitrank.checks.finding import Finding
-from fitrank.checks.scores import figure
+from fitrank.checks.finding import Message, check
+from fitrank.checks.scores import Evidence, figure
 from fitrank.decisions import lazy_win, reads_labels, row_weights
 from fitrank.metrics import Output, Truth, Unscorable, get_metric
-from fitrank.ranking import Ranking, Validation
+from fitrank.ranking import Ranking
 
 _LOOKS_GOOD = 0.8
 # Calibration error beyond noise. Less is tolerated where the run relies on the probabilities.
@@ -16,10 +16,10 @@ _OFF_WHEN_RELIED_ON = 0.04
 _OFF_OTHERWISE = 0.15
 
 
-def metric_fooled(
-    ranking: Ranking, validation: Validation, classes: list[object]
-) -> Finding | None:
-    metric, truth, output = ranking.metric, validation.truth, ranking.winner.output
+@check("metric-fooled", Evidence, order=30)
+def metric_fooled(run: Evidence) -> Message:
+    ranking, classes = run.ranking, run.classes
+    metric, truth, output = ranking.metric, run.validation.truth, ranking.winner.output
     assert output is not None
     if not classes or metric.needs_costs:
         return None
@@ -37,7 +37,7 @@ def metric_fooled(
     )
     better = "balanced_accuracy" if metric.name == "f1_macro" else "f1_macro"
     advice = f"Rank by {better} or matthews_corrcoef, or give decision.costs."
-    return Finding("metric-fooled", " ".join([*filter(None, reasons), found, advice]))
+    return " ".join([*filter(None, reasons), found, advice])
 
 
 def _lazy_looks_good(ranking: Ranking, truth: Truth) -> str | None:
@@ -65,7 +65,7 @@ def _acts_lazy(ranking: Ranking, truth: Truth, output: Output, classes: list[obj
     return f'The winner answers "{classes[usual]}" for {answers[usual]:.1%} of the rows.'
 
 
-def _rosy_roc(ranking: Ranking, truth: Truth, output: Output) -> Finding | None:
+def _rosy_roc(ranking: Ranking, truth: Truth, output: Output) -> Message:
     if ranking.metric.name != "roc_auc" or truth.positive is None:
         return None
     share = np.average(truth.values == truth.positive, weights=truth.weight)
@@ -73,27 +73,29 @@ def _rosy_roc(ranking: Ranking, truth: Truth, output: Output) -> Finding | None:
         return None
     with suppress(Unscorable):
         if (precision := get_metric("average_precision").score(truth, output)) < 0.25:
-            message = (
+            return (
                 f"roc_auc is {figure(ranking.winner.score)}, but only {share:.2%} of the rows are "
                 f"positive, and average_precision is {figure(precision)}: most alarms will be "
                 "false. Rank by average_precision, or give decision.costs."
             )
-            return Finding("metric-fooled", message)
     return None
 
 
-def metric_changed(ranking: Ranking, previous_metric: str) -> Finding | None:
-    if previous_metric == ranking.metric.name:
+@check("metric-changed", Evidence, order=40)
+def metric_changed(run: Evidence) -> Message:
+    ranking, previous_metric = run.ranking, run.previous_metric
+    if previous_metric in (None, ranking.metric.name):
         return None
-    message = (
+    return (
         f"The metric was changed from {previous_metric} to {ranking.metric.name} after the results "
         "were seen. Trying metrics until one pleases flatters the score, and the interval does "
         "not allow for that. Report both rankings, or confirm this one on new rows."
     )
-    return Finding("metric-changed", message)
 
 
-def miscalibrated(ranking: Ranking, validation: Validation) -> Finding | None:
+@check("miscalibrated", Evidence, order=80)
+def miscalibrated(run: Evidence) -> Message:
+    ranking, validation = run.ranking, run.validation
     winner, truth = ranking.winner, validation.truth
     if winner.output is None or (probabilities := winner.output.probabilities) is None:
         return None
@@ -119,9 +121,8 @@ def miscalibrated(ranking: Ranking, validation: Validation) -> Finding | None:
     if error - usual <= max(swing, _OFF_WHEN_RELIED_ON if relied_on else _OFF_OTHERWISE):
         return None
     worst = int(np.abs(said - seen).argmax())
-    message = (
+    return (
         f"The probabilities of {winner.label} are off by {error:.2f} on average: where it says "
         f"{said[worst] / mass[worst]:.0%}, the outcome follows {seen[worst] / mass[worst]:.0%} of "
         "the time. Before reading them as chances, add calibrate: sigmoid to the model."
     )
-    return Finding("miscalibrated", message)
