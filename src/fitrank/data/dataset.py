@@ -1,7 +1,5 @@
 """A table whose columns have been given their roles."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -7,10 +7,11 @@ import warnings
 from itertools import pairwise
 
 import numpy as np
+lazy from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, train_test_split
 
 from fitrank.errors import DataError
 
-Split = tuple[np.ndarray, np.ndarray]
+type Split = tuple[np.ndarray, np.ndarray]
 
 # Groups are placed one by one, so beyond this many they are first packed into this many bundles.
 _BUNDLES = 1_000
@@ -38,8 +39,6 @@ def holdout(
         shares, rng = np.array([1 - share, share]), np.random.default_rng(seed)
         part = _place_groups(y if classification else None, group, shares, rng, "a test set")
         return np.flatnonzero(part == 0), np.flatnonzero(part == 1)
-    from sklearn.model_selection import train_test_split
-
     rows, alone = np.arange(len(y)), np.array([], dtype=np.int64)
     strata = None
     if classification:
@@ -74,8 +73,6 @@ def folds(
         strata = y if classification else None
         parts = (_place_groups(strata, group, shares, rng, purpose) for _ in range(repeats))
         return [split for part in parts for split in folds_of(part)]
-    from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
-
     most = int(np.bincount(y).max()) if classification else len(y)
     if most < n_folds:
         where = f"the largest class has {most:,}" if classification else f"there are {most:,}"
@@ -86,6 +83,53 @@ def folds(
         # The rare-class finding says this, with the class's name.
         warnings.filterwarnings("ignore", "The least populated class")
         return list(splitter(n_splits=n_folds, n_repeats=repeats, random_state=seed).split(y, y))
+
+
+def inner_folds(
+    y: np.ndarray,
+    classification: bool,
+    group: np.ndarray | None,
+    time: np.ndarray | None,
+    n_folds: int,
+    seed: int,
+    gap: float = 0,
+) -> list[Split]:
+    """Folds within one fit, for calibration: as many as the rows allow, up to `n_folds`."""
+    if time is not None:
+        most = len(np.unique(time)) - 1
+    elif group is not None:
+        most = len(np.unique(group))
+    else:
+        most = int(np.bincount(y).max()) if classification else len(y)
+    n_folds = max(min(n_folds, most), 1 if time is not None else 2)
+    pairs = folds(y, classification, group, time, n_folds, seed)
+    if time is None or not gap:
+        return pairs
+    # The first outer fold is short, so the gap may use up the past of its first inner folds.
+    pairs = [(fit[time[fit] < time[held[0]] - gap], held) for fit, held in pairs]
+    if not len(pairs[-1][0]):
+        raise DataError("The gap leaves no earlier rows to calibrate on. Lower evaluation.gap.")
+    return [(fit, held) for fit, held in pairs if len(fit)]
+
+
+def inner_holdout(
+    y: np.ndarray,
+    classification: bool,
+    group: np.ndarray | None,
+    time: np.ndarray | None,
+    share: float,
+    seed: int,
+    gap: float = 0,
+) -> Split:
+    """A split within one fit, for early stopping. Every class stays among the rows to fit on."""
+    fit, held = holdout(y, classification, group, time, share, seed, gap)
+    if classification:
+        back = ~np.isin(y[held], y[fit])
+        if group is not None and time is None:
+            whole_groups = np.isin(group[held], group[held[back]])
+            back = back if whole_groups.all() else whole_groups
+        fit, held = np.concatenate([fit, held[back]]), held[~back]
+    return np.sort(fit), np.sort(held)
 
 
 def folds_of(part: np.ndarray) -> list[Split]:

@@ -1,19 +1,16 @@
 """The test split and the folds of a dataset."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from fitrank.data.labels import list_classes
 from fitrank.data.partition import Split, folds, folds_of, holdout
 from fitrank.errors import ConfigError, DataError
 from fitrank.tables import seconds
-
-if TYPE_CHECKING:
-    from fitrank.data.dataset import Dataset
+lazy from fitrank.data.dataset import Dataset
 
 MAX_FOLDS = 1_000
 
@@ -75,52 +72,6 @@ def make_splits(dataset: Dataset, protocol: Protocol, copies: np.ndarray | None 
     return Splits(train, test, made, repeats, units, time is not None, group, gap, tuple(notes))
 
 
-def inner_folds(
-    y: np.ndarray,
-    classification: bool,
-    group: np.ndarray | None,
-    time: np.ndarray | None,
-    n_folds: int,
-    seed: int,
-    gap: float = 0,
-) -> list[Split]:
-    """Folds within one fit, for calibration: as many as the rows allow, up to `n_folds`."""
-    if time is not None:
-        most = len(np.unique(time)) - 1
-    elif group is not None:
-        most = len(np.unique(group))
-    else:
-        most = int(np.bincount(y).max()) if classification else len(y)
-    n_folds = max(min(n_folds, most), 1 if time is not None else 2)
-    if time is None or not gap:
-        return folds(y, classification, group, time, n_folds, seed)
-    # The first outer fold is short, so the gap may use up the past of its first inner folds.
-    pairs = folds(y, classification, group, time, n_folds, seed)
-    pairs = [(fit[time[fit] < time[held[0]] - gap], held) for fit, held in pairs]
-    if not len(pairs[-1][0]):
-        raise DataError("The gap leaves no earlier rows to calibrate on. Lower evaluation.gap.")
-    return [(fit, held) for fit, held in pairs if len(fit)]
-
-
-def inner_holdout(
-    y: np.ndarray,
-    classification: bool,
-    group: np.ndarray | None,
-    time: np.ndarray | None,
-    share: float,
-    seed: int,
-    gap: float = 0,
-) -> Split:
-    """A split within one fit, for early stopping. Every class stays among the rows to fit on."""
-    fit, held = holdout(y, classification, group, time, share, seed, gap)
-    if not classification or time is not None:
-        return fit, held
-    back = ~np.isin(y[held], y[fit])
-    if group is not None:
-        back = np.isin(group[held], group[held[back]])
-    return (fit, held) if back.all() else (np.concatenate([fit, held[back]]), held[~back])
-
-
 def _gap(dataset: Dataset, gap: float | str, notes: list[str]) -> float:
     if not gap:
         return 0
@@ -141,9 +92,6 @@ def _merge(group: np.ndarray | None, copies: np.ndarray | None) -> np.ndarray | 
     """Join the groups that share copies of a row."""
     if group is None or copies is None:
         return copies if group is None else group
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     offset = group.max() + 1
     size = offset + copies.max() + 1
     links = coo_array((np.ones(len(group), bool), (group, copies + offset)), shape=(size, size))

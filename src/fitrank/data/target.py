@@ -1,17 +1,12 @@
 """The column to predict: its task, its classes and its positive class."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pandas as pd
 
 from fitrank.data.labels import list_classes, positive_class
 from fitrank.errors import ConfigError, DataError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_CLASSES = 2_000
 # Whole numbers are classes when there are few of them, and each comes up again and again.
