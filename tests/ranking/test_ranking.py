@@ -5,7 +5,7 @@ from scipy import stats
 
 from fitrank.errors import SearchError
 from fitrank.metrics import Costs, Output, Truth, all_metrics, get_metric
-from fitrank.ranking import Predictions, agreement, rank, winners_under
+from fitrank.ranking import OUT_OF_TIME, Predictions, agreement, expected_score, rank, winners_under
 
 Y = np.random.default_rng(1).normal(50, 10, 500)
 CLASSES = Truth(np.tile([0, 1], 100), 2, 1)
@@ -80,6 +80,29 @@ def test_settings_that_the_race_dropped_lower_the_expected_score():
 def test_a_clear_winner_keeps_its_score():
     ranking = ranked(Truth(Y), RMSE, candidate("a", off_by(1, 0), off_by(3, 2)))
     assert ranking.expected == ranking.intervals["a"]
+
+
+def test_each_ranked_candidate_expects_its_own_corrected_score():
+    tuned = candidate("tuned", *(off_by(1.04, seed) for seed in range(2, 12)))
+    ranking = ranked(Truth(Y), RMSE, candidate("a", off_by(1, 0)), tuned, candidate("c", Y + 3))
+    _, second, last = ranking.entries[:3]
+    assert ranking.expected_of(second).value > max(second.score, ranking.expected.value - 1e-12)
+    assert ranking.expected_of(last).value == pytest.approx(3)
+
+
+def test_one_output_expects_what_a_lone_candidate_does():
+    alone = ranked(Truth(Y), RMSE, candidate("a", off_by(1, 0)))
+    assert expected_score(judge_of(Truth(Y), RMSE), Output(off_by(1, 0)), 0) == alone.expected
+
+
+def test_a_setting_that_the_budget_cut_short_hardly_widens_the_interval():
+    errors = np.random.default_rng(0).standard_normal(500) * np.repeat([149, 60, 110, 70, 90], 100)
+    judge, done = judge_of(Truth(Y), RMSE, ordered=True), candidate("done", Y + errors)
+    begun = Predictions({}, "dropped", Output((Y + 0.97 * errors)[:100]), (0,), OUT_OF_TIME)
+    alone, hurried = (
+        rank(judge, each, 0).expected for each in ([done], [done, candidate("b", begun)])
+    )
+    assert (hurried.low, hurried.high) == pytest.approx((alone.low, alone.high), rel=0.05)
 
 
 def test_a_blind_mix_of_answers_that_outscores_the_baselines_does_not_beat_them():

@@ -16,6 +16,6 @@ lazy from fitrank.ranking.optimism import luck_of_best
 lazy from fitrank.ranking.predictions import OUT_OF_TIME, Predictions, Status, Validation
 lazy from fitrank.ranking.price_range import FACTORS, CostRange, cost_range
 lazy from fitrank.ranking.race import survivors
-lazy from fitrank.ranking.ranking import Ranking, rank
+lazy from fitrank.ranking.ranking import Ranking, expected_score, rank
 lazy from fitrank.ranking.resampling import sample_noise
 lazy from fitrank.ranking.ties import tied_with_best

@@ -37,6 +37,12 @@ class Entry:
     def label(self) -> str:
         return self.candidate.label
 
+    @property
+    def predictions(self) -> Predictions:
+        """Those of the chosen setting."""
+        assert self.setting is not None
+        return self.candidate.settings[self.setting]
+
 
 class Judge:
     """Scores outputs on the validation folds, by the primary metric and the decision policy."""

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from fitrank.metrics import Metric, Output, Statistic, Truth
 from fitrank.ranking.resampling import sample_noise
@@ -20,8 +21,6 @@ class Interval:
 
 def critical_value(level: float, df: float) -> float:
     """The quantile of Student's t."""
-    from scipy.special import stdtrit
-
     return float(stdtrit(df, level))
 
 

@@ -13,6 +13,8 @@ _FACTORS = 60
 _DRAWS = 1000
 # A setting this many of the winner's standard errors behind it stood no chance, and is skipped.
 _HOPELESS = 5
+# A rival with wild errors says little about how far the winner's score can be off.
+_MOST_DOUBT = 1.5
 
 
 @dataclass(frozen=True)
@@ -47,29 +49,35 @@ def optimism(judge: Judge, entries: Sequence[Entry], error: float, seed: int) ->
     sign, n_folds = judge.metric.sign, len(judge.validation.folds)
     resampler = FoldResampler(judge.validation, _FACTORS, seed)
     leader = sign * np.array(entries[0].fold_scores)
-    rows, columns, owners = [], [], []
+    rows, resamples, owners = [], [], []
     for owner, entry in enumerate(entries):
         for scores, output in _tried(entry):
             seen = sign * np.array(scores)
             behind = np.mean(leader[: len(seen)] - seen) * np.sqrt(len(seen) / n_folds)
             if behind <= _HOPELESS * error:
-                rows.append(np.append(seen, np.full(n_folds - len(seen), np.nan)))
-                columns.append(resampler.factors(judge.statistics(judge.decide(output))))
+                rows.append(np.append(scores, np.full(n_folds - len(seen), np.nan)))
+                resamples.append(resampler.resampled(judge.statistics(judge.decide(output))))
                 owners.append(owner)
     within = np.zeros(len(entries))
     if len(rows) == 1:
         return Optimism(0.0, within, 1.0)
 
-    # A dropped setting was a rival on the folds that it ran. On the others it counts as average.
-    table = np.array(rows)
-    merits = np.where(np.isnan(table), np.nanmean(table, axis=0), table).mean(axis=1)
-    draws = resampler.noise(columns).simulate(_DRAWS, np.random.default_rng(seed))
+    # A dropped setting was a rival on the folds that it ran. On the others it counts as average,
+    # in its score and in its noise, and it cannot end ahead of the setting that won.
+    table, values = np.array(rows), np.array(resamples)
+    missing = np.isnan(table)
+    table = np.where(missing, np.nanmean(table, axis=0), table)
+    average = np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)
+    values = np.where(missing[:, None], average, values)
+    merits = np.minimum(sign * table.mean(axis=1), leader.mean())
+    noise = resampler.noise(list(map(resampler.factors_of, values, table, strict=True)))
+    draws = noise.simulate(_DRAWS, np.random.default_rng(seed))
     for owner in set(owners):
         own = np.equal(owners, owner)
         within[owner] = luck_of_best(merits[own], draws[:, own])
     unbiased = rechosen(merits, draws)
-    alone = draws[:, merits.argmax()].std()
-    doubt = unbiased.std() / alone if alone else 1.0
+    alone = draws[:, np.where(missing.any(axis=1), -np.inf, merits).argmax()].std()
+    doubt = min(unbiased.std() / alone, _MOST_DOUBT) if alone else 1.0
     return Optimism(max(0.0, float(leader.mean() - unbiased.mean())), within, float(doubt))
 
 

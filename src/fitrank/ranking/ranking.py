@@ -27,8 +27,9 @@ _ALLOWANCE = 1.15
 class Ranking:
     """`entries` are in leaderboard order: ok by score, then baselines, then the rest.
 
-    `intervals` surround the mean fold scores, by label. `expected` is the winner's score on new
-    rows, corrected for its having been chosen.
+    `intervals` surround the mean fold scores. `expectations` are the ranked candidates' scores on
+    new rows, corrected for their having been chosen. Both are by label. `averaged` holds the
+    classes that a macro average covers in `expectations`, where that is not all of them.
     """
 
     metric: Metric
@@ -37,10 +38,37 @@ class Ranking:
     recommended: Entry
     tied: tuple[str, ...]
     intervals: dict[str, Interval]
-    expected: Interval
+    expectations: dict[str, Interval]
     beats_baseline: bool
     best_baseline: Entry | None
     notes: tuple[str, ...] = ()
+    averaged: tuple[int, ...] | None = None
+
+    @property
+    def expected(self) -> Interval:
+        """The winner's score on new rows."""
+        return self.expected_of(self.winner)
+
+    def expected_of(self, entry: Entry) -> Interval:
+        return self.expectations[entry.label]
+
+    def notes_on(self, entry: Entry) -> list[str]:
+        """What a reader must know beside this entry's figures."""
+        return list(self.notes)
+
+
+def expected_score(judge: Judge, output: Output, seed: int) -> Interval:
+    """What to expect on new rows from one out-of-fold output that was not chosen among others.
+
+    Raises Unscorable.
+    """
+    folds = judge.statistics(judge.decide(output))
+    score = float(np.mean([score for _, score in folds]))
+    if not judge.metric.resamplable:
+        return Interval(score, score, score)
+    resampler = FoldResampler(judge.validation, _FACTORS, seed)
+    noise = resampler.noise([resampler.factors(folds)])
+    return _interval(judge, judge.metric.sign * score, _ALLOWANCE * noise.errors[0], noise)
 
 
 def rank(judge: Judge, candidates: Sequence[Candidate[Predictions]], seed: int) -> Ranking:
@@ -64,7 +92,7 @@ def rank(judge: Judge, candidates: Sequence[Candidate[Predictions]], seed: int) 
         recommended=_simplest(equal),
         tied=tuple(s.label for s in equal),
         intervals=points,
-        expected=points[ok[0].label],
+        expectations={s.label: points[s.label] for s in ok},
         beats_baseline=not lazy or _merit(ok[0], metric) > _merit(lazy[0], metric),
         best_baseline=lazy[0] if lazy else None,
     )
@@ -98,7 +126,7 @@ def _with_statistics(
     merits, errors = np.array([_merit(s, metric) for s in scored]), noise.errors
     gaps = without_rounding(merits[0] - merits, merits[0])
     intervals = {
-        s.label: _spread(judge, merits[i], _ALLOWANCE * errors[i], noise)
+        s.label: _interval(judge, merits[i], _ALLOWANCE * errors[i], noise)
         for i, s in enumerate(scored)
     }
     raw = intervals[ok[0].label]
@@ -119,22 +147,27 @@ def _with_statistics(
     ruin = 2 * gaps[n_ok] if lazy and beats_baseline else np.inf
     tied = [i for i in range(n_ok) if close[i] and gaps[i] <= ruin]
 
-    expected = _spread(judge, corrected, max(_ALLOWANCE, luck.doubt) * errors[0], noise)
-    if not errors[0]:
-        # A perfect score shows no noise, so the corrected one borrows its interval.
-        ends = raw.low, raw.high, expected.value
-        expected = Interval(expected.value, min(ends), max(ends))
+    expectations = {}
+    for i, entry in enumerate(ok):
+        # The others were chosen too, as runners-up, so none is promised more than the winner.
+        merit = min(merits[i] - luck.within[i], corrected) if i else corrected
+        expected = _interval(judge, merit, max(_ALLOWANCE, luck.doubt) * errors[i], noise)
+        if not errors[i]:
+            # A perfect score shows no noise, so the corrected one borrows its interval.
+            ends = intervals[entry.label].low, intervals[entry.label].high, expected.value
+            expected = Interval(expected.value, min(ends), max(ends))
+        expectations[entry.label] = expected
     return replace(
         ranking,
         tied=tuple(ok[i].label for i in tied),
         recommended=_simplest([ok[i] for i in tied if gaps[i] <= errors[0]]),
         intervals=intervals,
-        expected=expected,
+        expectations=expectations,
         beats_baseline=beats_baseline,
     )
 
 
-def _spread(judge: Judge, merit: float, error: float, noise: Noise) -> Interval:
+def _interval(judge: Judge, merit: float, error: float, noise: Noise) -> Interval:
     metric, validation = judge.metric, judge.validation
     support = rows_at_stake(metric, validation.truth) or len(validation.truth)
     bounds = bounds_on(metric, validation.truth)

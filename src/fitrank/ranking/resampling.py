@@ -165,18 +165,26 @@ class FoldResampler:
         self._n_units, self._passes = int(self._sizes.sum()), 1.0
 
     def factors(self, folds: Sequence[tuple[Statistic, float]]) -> np.ndarray:
-        """One output's column of the noise, from the statistic and score of each fold it ran."""
+        """One output's column of the noise, from the statistic and the score of each fold."""
+        return self.factors_of(self.resampled(folds), np.array([score for _, score in folds]))
+
+    def resampled(self, folds: Sequence[tuple[Statistic, float]]) -> np.ndarray:
+        """The score in each resample of each fold, and NaN in the folds that were not run."""
         n_folds, n_resamples = len(self._coins), len(self._coins[0])
-        values = np.zeros((n_resamples, n_folds))
+        values = np.full((n_resamples, n_folds), np.nan)
         for k, (statistic, _) in enumerate(folds):
             for chunk in _chunks(n_resamples, len(statistic)):
                 counts = _counts(self._coins[k][chunk], len(statistic), self._units[k])
                 values[chunk, k] = statistic.resampled(counts)
+        return values
+
+    def factors_of(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """The column of the noise for these resampled values and fold scores."""
+        n_folds = len(self._coins)
         within = _deviations(values)
         within = within.sum(axis=1) if self._shared else within.ravel()
         # Resampling inside folds misses how units differ between folds, which is all that there
         # is to see when a fold holds a single group.
-        scores = np.array([score for _, score in folds])
         between = np.zeros(n_folds)
         between[: len(scores)] = scores - scores.mean()
         between *= np.sqrt(self._passes / self._sizes)
