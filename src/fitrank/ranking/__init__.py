@@ -5,6 +5,7 @@ lazy from fitrank.ranking.dropped import Dropped, dropped_candidates
 lazy from fitrank.ranking.entries import Entry, Judge, cv_score
 lazy from fitrank.ranking.intervals import (
     Interval,
+    around,
     bounds_on,
     critical_value,
     interval,
