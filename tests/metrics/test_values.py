@@ -94,7 +94,7 @@ def test_calibration_error_is_the_weighted_gap_of_the_calibration_curve():
     rng = np.random.default_rng(0)
     stated = rng.random(2000)
     truth = rng.random(2000) < stated**2
-    observed, claimed = calibration_curve(truth, stated, n_bins=10)
+    observed, claimed = calibration_curve(truth, stated, n_bins=10, strategy="uniform")
     expected = np.average(abs(observed - claimed), weights=np.histogram(stated, 10, (0, 1))[0])
     assert score("calibration_error", truth, stated) == pytest.approx(expected)
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 
 import jiwer
 import numpy as np
@@ -15,6 +16,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from scipy import linalg, stats
 from skimage import metrics as skimage
+from skimage.util import PendingSkimage2Change
 from sklearn import metrics as sk
 
 from fitrank.metrics import get_metric
@@ -48,6 +50,13 @@ def test_search_metrics_equal_trec_eval(seed):
         ours: np.mean([r[theirs] for r in results.values()]) for ours, theirs in names.items()
     }
     assert {name: score(name, judgements, run) for name in names} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scores", [(1 + 1e-9, 1.0), (1e-60, 0.0), (1e300, 1e200), (1 + 1e-6, 1.0)])
+def test_scores_that_are_equal_in_single_precision_tie_as_in_trec_eval(scores):
+    judgements, run = {"q": {"a": 1, "b": 0}}, {"q": dict(zip("ab", scores, strict=True))}
+    expected = pytrec_eval.RelevanceEvaluator(judgements, {"map"}).evaluate(run)["q"]["map"]
+    assert score("map", judgements, run) == expected == (1 if scores[0] == 1 + 1e-6 else 0.5)
 
 
 @given(SEEDS)
@@ -157,8 +166,9 @@ def test_psnr_and_ssim_equal_scikit_images(seed, shape, span):
     wang = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False}
     wang |= {"data_range": span, "channel_axis": 2 if len(shape) == 4 else None}
     pairs = list(zip(first, second, strict=True))
-    psnr = np.mean([skimage.peak_signal_noise_ratio(*pair) for pair in pairs])
-    ssim = np.mean([skimage.structural_similarity(*pair, **wang) for pair in pairs])
+    with warnings.catch_warnings(action="ignore", category=PendingSkimage2Change):
+        psnr = np.mean([skimage.peak_signal_noise_ratio(*pair) for pair in pairs])
+        ssim = np.mean([skimage.structural_similarity(*pair, **wang) for pair in pairs])
     assert [score(name, first, second) for name in ("psnr", "ssim")] == pytest.approx([psnr, ssim])
 
 

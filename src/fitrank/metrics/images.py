@@ -1,5 +1,6 @@
 """Metrics of how close each image is to its original."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -33,15 +34,19 @@ def _ssim(original: Picture, copy: Picture) -> float:
     """Wang, Bovik, Sheikh and Simoncelli, 2004."""
     if min(original.pixels.shape[:2]) < SSIM_WINDOW:
         raise Unscorable(f"ssim needs {SSIM_WINDOW} pixels each way, and {copy.name} is smaller.")
-    return import_extra("skimage.metrics", "vision", "ssim").structural_similarity(
-        original.pixels,
-        copy.pixels,
-        data_range=original.data_range,
-        channel_axis=2 if original.pixels.ndim == 3 else None,
-        gaussian_weights=True,
-        sigma=1.5,
-        use_sample_covariance=False,
-    )
+    library = import_extra("skimage.metrics", "vision", "ssim")
+    # scikit-image tells every caller that `data_range` will be required, even one that gives it.
+    notice = import_extra("skimage.util", "vision", "ssim").PendingSkimage2Change
+    with warnings.catch_warnings(action="ignore", category=notice):
+        return library.structural_similarity(
+            original.pixels,
+            copy.pixels,
+            data_range=original.data_range,
+            channel_axis=2 if original.pixels.ndim == 3 else None,
+            gaussian_weights=True,
+            sigma=1.5,
+            use_sample_covariance=False,
+        )
 
 
 def _digest(formula: Callable, truth: Sequence[Picture], output: Sequence[Picture]) -> Statistic:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from fitrank.errors import DataError
 from fitrank.metrics import Metric
 from fitrank.systems.files import read_lines
@@ -64,10 +66,16 @@ def load_judgements(source: Any, name: str, options: Options) -> Given:
     return _load(source, name, options, _JUDGEMENT, "grade")
 
 
+def _ranked(scores: dict[str, float]) -> list[str]:
+    """Best first. trec_eval holds scores in single precision, so that decides which are equal."""
+    with np.errstate(over="ignore"):
+        rounded = np.array([*scores.values()], np.float32).tolist()
+    return [document for _, document in sorted(zip(rounded, scores, strict=True), reverse=True)]
+
+
 def load_run(source: Any, name: str, options: Options) -> Given:
     given = _load(source, name, options, _RESULT, "score")
-    ordered = [sorted(zip(x.values(), x, strict=True), reverse=True) for x in given.units]
-    return replace(given, units=[[document for _, document in each] for each in ordered])
+    return replace(given, units=[*map(_ranked, given.units)])
 
 
 def pair(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
