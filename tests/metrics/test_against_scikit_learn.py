@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -106,3 +108,20 @@ def test_metrics_without_a_scorer_name_agree_too(seed, weighted):
     assert get_metric("pinball@0.8").score(truth, output) == pytest.approx(
         sk.mean_pinball_loss(truth.values, output.predicted, alpha=0.8, sample_weight=truth.weight)
     )
+
+
+def test_a_macro_average_can_be_held_to_some_classes():
+    truth, output = problem(0, 5, weighted=True)
+    held, pair = replace(truth, averaged=(0, 3)), (truth.values, output.predicted)
+    options = {"labels": [0, 3], "average": "macro", "sample_weight": truth.weight}
+    areas = [
+        sk.roc_auc_score(truth.values == c, output.probabilities[:, c], sample_weight=truth.weight)
+        for c in (0, 3)
+    ]
+    for name, expected in {
+        "f1_macro": sk.f1_score(*pair, **options),
+        "balanced_accuracy": sk.recall_score(*pair, **options),
+        "roc_auc_ovr": np.mean(areas),
+        "f1_weighted": sk.f1_score(*pair, average="weighted", sample_weight=truth.weight),
+    }.items():
+        assert get_metric(name).score(held, output) == pytest.approx(expected)

@@ -14,6 +14,7 @@ WORDS = ["red", "green", "blue", "black", "white", "grey"]
 def table(metric, rng, n_classes):
     if not n_classes:
         truth = Truth(rng.integers(1, 20, N).astype(float), costs=Costs(under=3, over=1))
+        truth = replace(truth, naive_error=rng.uniform(1, 3, N))
         return truth, Output(rng.uniform(1, 20, N).round(1)), Output(truth.values)
     values = rng.permutation(np.arange(N) % n_classes)
     costs = Costs(rng.uniform(1, 5, (n_classes,) * 2) * (1 - np.eye(n_classes)))

@@ -7,18 +7,13 @@ from fitrank import Benchmark
 from fitrank.cli.explain import explain, list_metrics
 from fitrank.decisions import Policy, fit_rule
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics import Output, Truth, catalogue, get_metric, register_metric
+from fitrank.metrics import Output, Truth, get_metric, register_metric
 from fitrank.systems import compare, interval, score
 
 RNG = np.random.default_rng(0)
 CHANCE = RNG.beta(1, 4, 300)
 TRUTH = (RNG.random(300) < CHANCE).astype(int)
 FLAGGED = (CHANCE > 0.3).astype(int)
-
-
-@pytest.fixture(autouse=True)
-def own_catalogue(monkeypatch):
-    monkeypatch.setattr(catalogue, "_METRICS", dict(catalogue._METRICS))
 
 
 def own_f1(truth, flagged):

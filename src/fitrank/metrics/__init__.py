@@ -1,13 +1,16 @@
 """One declaration per metric, and its arithmetic."""
 
 lazy from fitrank.metrics.advice import MISTAKES, Advice, advise
-lazy from fitrank.metrics.catalogue import _METRICS, all_metrics, get_metric, register_metric
+lazy from fitrank.metrics.catalogue import _METRICS, all_metrics, get_metric
+lazy from fitrank.metrics.custom import register_metric
 lazy from fitrank.metrics.declaration import Domain, Metric, Needs, Unscorable
 lazy from fitrank.metrics.describing import better, explanation, metrics_for
 lazy from fitrank.metrics.detection import Box
+lazy from fitrank.metrics.forecasts import naive_errors
 lazy from fitrank.metrics.images import Picture
 lazy from fitrank.metrics.inputs import Costs, Output, Statistic, Truth
 lazy from fitrank.metrics.labels import Tally, confusion_matrix
 lazy from fitrank.metrics.order import class_scores
+lazy from fitrank.metrics.scorers import as_metric, metric_name
 lazy from fitrank.metrics.speech import Slots
 lazy from fitrank.metrics.suitability import refusal

@@ -1,14 +1,10 @@
 """Every metric, by name."""
 
-import math
-import re
-from collections.abc import Callable
-from typing import Any
-
 from fitrank.errors import ConfigError, nearest
 from fitrank.metrics import (
     costs,
     detection,
+    forecasts,
     generation,
     images,
     labels,
@@ -19,8 +15,7 @@ from fitrank.metrics import (
     retrieval,
     speech,
 )
-from fitrank.metrics.custom import OwnFunction
-from fitrank.metrics.declaration import FIELDS, TABLE_TASKS, Metric, Needs, Task
+from fitrank.metrics.declaration import Metric
 
 _CLUSTERING = {
     "adjusted_mutual_info_score",
@@ -38,77 +33,16 @@ _CLUSTERING = {
 _METRICS: dict[str, Metric] = {}
 
 
-def _file(metric: Metric) -> None:
+def add_metric(metric: Metric) -> None:
     for name in (metric.family, *metric.aliases):
         _METRICS[name + "@" * bool(metric.parameter)] = metric
 
 
-_OF_TABLES = (labels, order, probabilities, costs, numbers)
+_OF_TABLES = (labels, order, probabilities, costs, numbers, forecasts)
 for _module in (*_OF_TABLES, retrieval, speech, language, detection, images, generation):
     for _metric in _module.METRICS:
-        _file(_metric)
-_BUILT_IN = frozenset(key.rstrip("@") for key in _METRICS)
-
-
-def register_metric(
-    name: str,
-    function: Callable[..., Any] | None = None,
-    *,
-    task: Task | None = None,
-    needs: Needs | None = None,
-    greater_is_better: bool = True,
-    per_unit: bool = False,
-    needs_positive: bool = False,
-    bounds: tuple[float, float] = (-math.inf, math.inf),
-    resamplable: bool = True,
-    summary: str = "",
-    use: str = "",
-    trap: str = "",
-    lazy: str = "",
-) -> Any:
-    """Add `function(truth, predicted) -> score` to the catalogue. Also works as a decorator.
-
-    Say what it reads with `needs`, or give a `task` to mean that task's labels or numbers. With
-    `per_unit` it returns a value for each row, whose mean is the score, and is called only once
-    however many resamples there are. Otherwise it needs a `sample_weight` argument to honour
-    row weights. Registering a name again replaces it.
-    """
-    if not re.fullmatch(r"(?!neg_)[a-z][a-z0-9_]*", str(name)):
-        raise ConfigError(
-            f'"{name}" cannot name a metric. Use lower-case letters, digits and _, without neg_.'
-        )
-    if name in _BUILT_IN:
-        raise ConfigError(f'"{name}" is a built-in metric. Choose another name.')
-    if task not in (None, *TABLE_TASKS):
-        raise ConfigError(f'"{task}" is not a task. {nearest(task, TABLE_TASKS)}')
-    reads: Needs = needs or ("numbers" if task == "regression" else "labels")
-    if reads not in FIELDS:
-        raise ConfigError(f'A metric cannot need "{reads}". {nearest(reads, FIELDS)}')
-    if task and FIELDS[reads] != task:
-        raise ConfigError(f"A metric that needs {reads} is for {FIELDS[reads]}, not for {task}.")
-
-    def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        own = OwnFunction(name, function, reads, per_unit, needs_positive)
-        described = summary or (function.__doc__ or "").strip().partition("\n")[0]
-        _file(
-            Metric(
-                name,
-                reads,
-                own.digest,
-                described,
-                use,
-                trap,
-                lazy,
-                greater_is_better=greater_is_better,
-                bounds=bounds,
-                needs_positive=needs_positive,
-                two_classes=needs_positive,
-                resamplable=resamplable,
-            )
-        )
-        return function
-
-    return register if function is None else register(function)
+        add_metric(_metric)
+BUILT_IN = frozenset(key.rstrip("@") for key in _METRICS)
 
 
 def all_metrics() -> tuple[Metric, ...]:

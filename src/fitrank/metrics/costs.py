@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.metrics.declaration import Metric, Unscorable, fraction
+from fitrank.metrics.declaration import THRESHOLD, Metric, Unscorable
 from fitrank.metrics.inputs import Costs, Output, Statistic, Truth
 from fitrank.metrics.labels import Tally, label_metric
 from fitrank.metrics.statistics import Means
@@ -54,6 +54,7 @@ METRICS = (
         greater_is_better=False,
         bounds=(-inf, inf),
         needs_costs=True,
+        both_tasks=True,
         confusion=_cost_of_confusion,
     ),
     label_metric(
@@ -64,7 +65,7 @@ METRICS = (
         trap="It judges the rows that were flagged, so flag at that same threshold.",
         lazy="Flagging nothing scores 0. Flagging everything scores p - (1 - p)t / (1 - t).",
         bounds=(-inf, 1),
-        parameter=fraction("threshold"),
+        parameter=THRESHOLD,
         needs_positive=True,
         two_classes=True,
     ),

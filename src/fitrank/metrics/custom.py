@@ -1,14 +1,18 @@
 """A user's own function, made to serve wherever a built-in metric does."""
 
 import inspect
+import math
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from fitrank.metrics.declaration import Needs, Unscorable
+from fitrank.errors import ConfigError, nearest
+from fitrank.metrics.catalogue import BUILT_IN, add_metric
+from fitrank.metrics.declaration import FIELDS, TABLE_TASKS, Metric, Needs, Task, Unscorable
 from fitrank.metrics.inputs import Output, Statistic, Truth
 from fitrank.metrics.order import class_scores
 from fitrank.metrics.statistics import Means, Weighted
@@ -21,7 +25,7 @@ def _take(units: Any, rows: np.ndarray) -> Any:
 
 
 @dataclass(frozen=True)
-class OwnFunction:
+class _Function:
     name: str
     function: Callable[..., Any]
     needs: Needs
@@ -34,7 +38,7 @@ class OwnFunction:
 
     def _arrays(self, truth: Truth, output: Output) -> tuple[np.ndarray, Any]:
         """Copies, since a function that sorts or clips in place must not alter stored outputs."""
-        if self.needs == "numbers":
+        if not truth.n_classes:
             return truth.values.copy(), output.predicted.copy()
         names = np.arange(truth.n_classes) if truth.labels is None else truth.labels
         code = 1 if truth.positive is None else truth.positive
@@ -99,3 +103,81 @@ class OwnFunction:
             return values / counts.mean(1) if is_total else values
 
         return Weighted(len(output), evaluate)
+
+
+def declare(
+    name: str,
+    function: Callable[..., Any],
+    needs: Needs,
+    needs_positive: bool,
+    per_unit: bool = False,
+) -> Metric:
+    """The function as a metric of which nothing more is known."""
+    return Metric(
+        name,
+        needs,
+        _Function(name, function, needs, per_unit, needs_positive).digest,
+        summary=(inspect.getdoc(function) or "").partition("\n")[0],
+        use="",
+        trap="",
+        lazy="",
+        bounds=(-math.inf, math.inf),
+        needs_positive=needs_positive,
+        two_classes=needs_positive,
+    )
+
+
+def register_metric(
+    name: str,
+    function: Callable[..., Any] | None = None,
+    *,
+    task: Task | None = None,
+    needs: Needs | None = None,
+    greater_is_better: bool = True,
+    per_unit: bool = False,
+    needs_positive: bool = False,
+    bounds: tuple[float, float] = (-math.inf, math.inf),
+    resamplable: bool = True,
+    summary: str = "",
+    use: str = "",
+    trap: str = "",
+    lazy: str = "",
+) -> Any:
+    """Add `function(truth, predicted) -> score` to the catalogue. Also works as a decorator.
+
+    Say what it reads with `needs`, or give a `task` to mean that task's labels or numbers. With
+    `per_unit` it returns a value for each row, whose mean is the score, and is called only once
+    however many resamples there are. Otherwise it needs a `sample_weight` argument to honour
+    row weights. Registering a name again replaces it.
+    """
+    if not re.fullmatch(r"(?!neg_)[a-z][a-z0-9_]*", str(name)):
+        raise ConfigError(
+            f'"{name}" cannot name a metric. Use lower-case letters, digits and _, without neg_.'
+        )
+    if name in BUILT_IN:
+        raise ConfigError(f'"{name}" is a built-in metric. Choose another name.')
+    if task not in (None, *TABLE_TASKS):
+        raise ConfigError(f'"{task}" is not a task. {nearest(task, TABLE_TASKS)}')
+    reads: Needs = needs or ("numbers" if task == "regression" else "labels")
+    if reads not in FIELDS:
+        raise ConfigError(f'A metric cannot need "{reads}". {nearest(reads, FIELDS)}')
+    if task and FIELDS[reads] != task:
+        raise ConfigError(f"A metric that needs {reads} is for {FIELDS[reads]}, not for {task}.")
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        declared = declare(name, function, reads, needs_positive, per_unit)
+        add_metric(
+            replace(
+                declared,
+                summary=summary or declared.summary,
+                use=use,
+                trap=trap,
+                lazy=lazy,
+                greater_is_better=greater_is_better,
+                bounds=bounds,
+                resamplable=resamplable,
+            )
+        )
+        return function
+
+    return register if function is None else register(function)

@@ -67,6 +67,9 @@ def fraction(symbol: str) -> Parameter:
     return Parameter(symbol, "between 0 and 1, ends excluded", lambda x: 0 < x < 1)
 
 
+THRESHOLD = fraction("threshold")
+
+
 @dataclass(frozen=True)
 class Domain:
     """The numbers for which a metric is defined."""
@@ -81,9 +84,11 @@ class Metric:
 
     `digest(truth, output)` and `confusion(matrix, truth)` do the arithmetic. When the metric has
     a parameter, they take its value as a last argument. `needs_positive` applies to two classes,
-    and `two_classes` says that the metric takes no more than two. `lazy` says what a model that
-    has learned nothing scores, and `undefined` when there is no value. With `self_checking`, any
-    bad input leaves no finite score, so rows need be searched only when that happens.
+    and `two_classes` says that the metric takes no more than two. One for `both_tasks` reads
+    labels or numbers alike. `unfit(truth)` says why it cannot judge a target, where the other
+    fields do not. `lazy` says what a model that has learned nothing scores, and `undefined` when
+    there is no value. With `self_checking`, any bad input leaves no finite score, so rows need be
+    searched only when that happens.
     """
 
     name: str
@@ -98,11 +103,14 @@ class Metric:
     needs_positive: bool = False
     two_classes: bool = False
     needs_costs: bool = False
+    needs_naive_error: bool = False
+    both_tasks: bool = False
     resamplable: bool = True
     self_checking: bool = False
     aliases: tuple[str, ...] = ()
     parameter: Parameter | None = None
     confusion: Callable[..., np.ndarray] | None = None
+    unfit: Callable[..., str | None] | None = None
     truth_domain: Domain | None = None
     output_domain: Domain | None = None
     undefined: str = "the arithmetic gives no finite number"
@@ -128,12 +136,22 @@ class Metric:
         return float(self.name.partition("@")[2]) if self.parameter else None
 
     @property
+    def threshold(self) -> float | None:
+        """The probability at which rows must be flagged, for a metric whose parameter is that."""
+        return self.argument if self.parameter is THRESHOLD else None
+
+    @property
+    def arguments(self) -> tuple[float | None, ...]:
+        """What its functions take last."""
+        return (self.argument,) if self.parameter else ()
+
+    @property
     def needs_truth(self) -> bool:
         return self.needs not in ("log_probabilities", "class_probabilities")
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return TABLE_TASKS if self.needs_costs else (FIELDS[self.needs],)
+        return TABLE_TASKS if self.both_tasks else (FIELDS[self.needs],)
 
     @property
     def tasks(self) -> tuple[Task, ...]:
@@ -173,20 +191,17 @@ class Metric:
         if table and not checked:
             self._check(truth, output)
         with np.errstate(all="ignore"):
-            statistic = self.digest(truth, output, *self._arguments())
+            statistic = self.digest(truth, output, *self.arguments)
             value = statistic.value()
         # Identical images have an infinite PSNR, but folds with infinite scores cannot be ranked.
         if math.isnan(value) or (table and math.isinf(value)):
             raise Unscorable(f"{self.name} is undefined here: {self.undefined}.")
         return statistic, value
 
-    def _arguments(self) -> tuple[float | None, ...]:
-        return (self.argument,) if self.parameter else ()
-
     def _from_confusion(self, confusion: np.ndarray, truth: Truth) -> np.ndarray:
         assert self.confusion
         with np.errstate(all="ignore"):
-            values = self.confusion(np.asarray(confusion, float), truth, *self._arguments())
+            values = self.confusion(np.asarray(confusion, float), truth, *self.arguments)
         return np.where(np.isfinite(values), values, np.nan)
 
     def _check(self, truth: Truth, output: Output) -> None:

@@ -15,7 +15,7 @@ def metrics_for(field: str | None) -> list[Metric]:
 
 
 def reads(metric: Metric) -> str:
-    return "labels or numbers" if metric.needs_costs else metric.needs.replace("_", " ")
+    return "labels or numbers" if metric.both_tasks else metric.needs.replace("_", " ")
 
 
 def better(metric: Metric) -> str:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-Rows = np.ndarray | slice
+type Rows = np.ndarray | slice
 
 
 def _take(values: np.ndarray | None, rows: Rows) -> np.ndarray | None:
@@ -44,13 +44,28 @@ class Truth:
     costs: Costs | None = None
     labels: np.ndarray | None = None
     """The user's own label for each code, which a registered metric is given in their place."""
+    averaged: tuple[int, ...] | None = None
+    """The only classes that a macro average may cover, like scikit-learn's `labels`."""
+    naive_error: np.ndarray | None = None
+    """For each row, what repeating the last value gets wrong in its series: see `naive_errors`."""
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Rows) -> Truth:
-        costs = self.costs and self.costs.take(rows)
-        return replace(self, values=self.values[rows], weight=_take(self.weight, rows), costs=costs)
+        return replace(
+            self,
+            values=self.values[rows],
+            weight=_take(self.weight, rows),
+            costs=self.costs and self.costs.take(rows),
+            naive_error=_take(self.naive_error, rows),
+        )
+
+    def in_macro(self, present: np.ndarray) -> np.ndarray:
+        """Of the classes that are `present`, along the last axis, those that are averaged."""
+        if self.averaged is None:
+            return present
+        return present & np.isin(np.arange(self.n_classes), self.averaged)
 
 
 @dataclass(frozen=True)

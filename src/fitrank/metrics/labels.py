@@ -95,7 +95,7 @@ def _averaged(rate: Callable, how: str, t: Tally, truth: Any, *arguments: float)
     if how == "micro":
         return rate(Tally(*(counts.sum(-1) for counts in t)), *arguments)
     if how == "macro":
-        return average(rate(t, *arguments), t.actual + t.flagged > 0)
+        return average(rate(t, *arguments), truth.in_macro(t.actual + t.flagged > 0))
     if how == "weighted":
         return average(rate(t, *arguments), t.actual)
     return rate(t.only(truth.positive), *arguments)
@@ -218,7 +218,7 @@ METRICS = (
     ),
     label_metric(
         "balanced_accuracy",
-        lambda t, truth: average(_recall(t), t.actual > 0),
+        lambda t, truth: average(_recall(t), truth.in_macro(t.actual > 0)),
         summary="The mean of each class's recall.",
         use="The classes are unbalanced and all of them matter.",
         trap="It does not see how many of the alarms for a rare class are false.",

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.metrics.declaration import Domain, Metric, fraction
+from fitrank.metrics.declaration import Domain, Metric, Parameter, fraction
 from fitrank.metrics.inputs import Output, Statistic, Truth
 from fitrank.metrics.statistics import Means, Squares, Weighted, blocks
 
@@ -57,6 +57,14 @@ def _poisson(actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
 def _gamma(actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     ratio = np.divide(actual, predicted, dtype=float)
     return 2 * (ratio - np.log(ratio) - 1)
+
+
+def _tweedie(actual: np.ndarray, predicted: np.ndarray, power: float = 1.5) -> np.ndarray:
+    if power in (1, 2):
+        return (_poisson if power == 1 else _gamma)(actual, predicted)
+    first, second = 1 - power, 2 - power
+    cross = actual * predicted**first / first
+    return 2 * (actual**second / (first * second) - cross + predicted**second / second)
 
 
 def _mean(loss: Callable, finish: Callable, truth: Truth, output: Output, *at: float) -> Statistic:
@@ -136,6 +144,12 @@ def _d2_absolute(truth: Truth, output: Output) -> Statistic:
     return Weighted(len(truth), evaluate, truth.weight)
 
 
+def _zeros_for_gamma(truth: Truth, power: float) -> str | None:
+    if power < 2 or truth.values.all():
+        return None
+    return "is undefined for a true value of 0. Try a power below 2: mean_tweedie_deviance@1.5."
+
+
 def _loss(name: str, loss: Callable, finish: Callable = lambda x: x, **declared: Any) -> Metric:
     return Metric(name, "numbers", partial(_mean, loss, finish), **_ERROR, **declared)
 
@@ -148,6 +162,13 @@ _LOGS: dict[str, Any] = {
     "lazy": "The best constant is close to the geometric mean.",
     "truth_domain": NOT_NEGATIVE,
     "output_domain": NOT_NEGATIVE,
+}
+_TWEEDIE: dict[str, Any] = {
+    "use": "The target is often 0 and otherwise a skewed amount, such as a policy's claims.",
+    "trap": "One prediction that is 0 or negative leaves it undefined.",
+    "lazy": "The best constant is the mean.",
+    "truth_domain": NOT_NEGATIVE,
+    "output_domain": POSITIVE,
 }
 
 METRICS = (
@@ -301,5 +322,20 @@ METRICS = (
         lazy="The best constant is the mean.",
         truth_domain=POSITIVE,
         output_domain=POSITIVE,
+    ),
+    _loss(
+        "mean_tweedie_deviance",
+        _tweedie,
+        summary="The mean deviance of amounts whose variance grows as their mean to the power 1.5.",
+        convention="scikit-learn's function with power=1.5. Its default, 0, is the squared error.",
+        **_TWEEDIE,
+    ),
+    _loss(
+        "mean_tweedie_deviance@1.2",
+        _tweedie,
+        summary="The mean Tweedie deviance at another power: 1 is Poisson's, and 2 is gamma's.",
+        parameter=Parameter("power", "from 1 to 3", lambda x: 1 <= x <= 3),
+        unfit=_zeros_for_gamma,
+        **_TWEEDIE,
     ),
 )

@@ -39,7 +39,7 @@ def _by_class(formula: Callable, how: str, truth: Truth, output: Output) -> Stat
 
     def evaluate(weight: np.ndarray | None) -> Any:
         sizes = classes.sums(weight)
-        present = sizes > 0
+        present = sizes > 0 if how.endswith("weighted") else truth.in_macro(sizes > 0)
         if how.startswith("ovo"):
             # Scaling each class's rows by 1 / its size makes "against the rest" the mean of
             # "against each other class", so K sorts do the work of K² comparisons.
@@ -95,6 +95,12 @@ def _top_k(truth: Truth, output: Output, k: float = 2) -> Statistic:
     return Means([ahead < k], weight=truth.weight)
 
 
+def _too_few_classes(truth: Truth, k: float = 2) -> str | None:
+    if truth.n_classes > k:
+        return None
+    return f"is 1 for every model, since there are only {truth.n_classes} classes. Try accuracy."
+
+
 def _pairwise(name: str, formula: Callable, **declared: Any) -> Metric:
     declared.setdefault("undefined", "the rows hold one class only")
     return Metric(name, "scores", partial(_binary, formula), two_classes=True, **declared)
@@ -111,6 +117,7 @@ _TOP_K: dict[str, Any] = {
     "use": "There are many classes, and a short list of answers is good enough.",
     "trap": "With few classes it is close to 1 for any model.",
     "lazy": "Always listing the largest classes scores their joint share.",
+    "unfit": _too_few_classes,
 }
 
 METRICS = (

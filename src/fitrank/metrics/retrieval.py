@@ -49,7 +49,8 @@ def _digest(
 
 _CONVENTION = (
     "A grade above 0 is relevant, and an unjudged document is not. Scores that are equal in "
-    "single precision are ordered by document id, descending. A query with nothing relevant scores 0."
+    "single precision are ordered by document id, descending. A query with nothing relevant "
+    "scores 0."
 )
 _GAIN = f"The gain is the grade itself, divided by log2(rank + 1). {_CONVENTION}"
 

@@ -58,10 +58,8 @@ def refusal(
             f"{name} is about one class, and it is not obvious which. "
             f"{_classes(truth, classes, target)} Name it with {positive}, or try {either}."
         )
-    if metric.family == "top_k_accuracy" and truth.n_classes <= (metric.argument or 2):
-        return (
-            f"{name} is 1 for every model, since {_classes(truth, classes, target)} Try accuracy."
-        )
+    if metric.unfit and (reason := metric.unfit(truth, *metric.arguments)):
+        return f"{name} {reason}"
     if (domain := metric.truth_domain) and (outside := domain.excludes(truth.values)).any():
         return (
             f'{name} is undefined for a true value that is {domain.breach}, and "{target}" has '

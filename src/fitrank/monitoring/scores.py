@@ -65,7 +65,7 @@ def check_threshold(
     if len(truth) < _LEAST_ROWS:
         raise Unscorable(f"It takes {_LEAST_ROWS} labelled rows.")
     metric, policy = get_metric(primary), Policy(constraint or "auto")
-    if metric.family == "net_benefit":  # its threshold is part of its definition
+    if metric.threshold:  # its threshold is part of its definition
         return None
     if constraint:
         return _against_constraint(rule, constraint, metric, labelled)

@@ -60,10 +60,10 @@ def offered(metric: Metric, output: Given, classes: list) -> tuple[np.ndarray, l
 def cut_for(metric: Metric, columns: Columns) -> float | None:
     """The probability at which a label metric flags a row, or None when it reads predictions."""
     values = columns.values
-    if metric.family == "net_benefit":
+    if metric.threshold:
         stated = columns.probability is not None or columns.by_class or values is None
         if stated or (values is not None and values.dtype.kind == "f"):
-            return metric.argument
+            return metric.threshold
     return 0.5 if values is None else None
 
 
