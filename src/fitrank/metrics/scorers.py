@@ -83,10 +83,13 @@ def _built_in(function: Callable, options: dict, needs: Needs, sign: int | None)
     """The name of scikit-learn's own scorer of this, which is faster and needs no registering."""
     if not getattr(function, "__module__", "").startswith("sklearn.metrics"):
         return None
+    defaults = {key: each.default for key, each in inspect.signature(function).parameters.items()}
     for name in get_scorer_names():
         scorer = get_scorer(name)
-        settings = {key: value for key, value in scorer._kwargs.items() if value is not None}
-        same = scorer._score_func is function and repr(settings) == repr(options)
+        theirs = {key: value for key, value in scorer._kwargs.items() if value is not None}
+        same = scorer._score_func is function and repr(defaults | theirs) == repr(
+            defaults | options
+        )
         if same and (sign is None or (sign, needs) == (scorer._sign, _response(scorer))):
             return get_metric(name).name
     return None
