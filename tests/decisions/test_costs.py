@@ -1,12 +1,17 @@
+import json
+import sys
+from dataclasses import asdict
+from subprocess import check_output
+
 import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from fitrank.decisions import CostSpec
+from fitrank.decisions import ColumnCost, CostSpec
 from fitrank.errors import ConfigError, DataError
 
-BY_AMOUNT = CostSpec(false_negative={"column": "amount", "times": 0.5}, false_positive=1)
+BY_AMOUNT = CostSpec(false_negative=ColumnCost("amount", 0.5), false_positive=1)
 
 
 def test_the_four_cells_follow_the_positive_class():
@@ -41,7 +46,7 @@ def test_an_unusable_cost_column_is_refused_with_the_reason(columns, words):
 )
 def test_a_matrix_finds_classes_as_yaml_spells_them(classes, keys):
     first, second = keys
-    spec = CostSpec(matrix={first: {second: 1}, second: {first: 5}})
+    spec = CostSpec.validate({"matrix": {first: {second: 1}, second: {first: 5}}})
     assert spec.resolve(classes, None).cells.tolist() == [[0, 1], [5, 0]]
 
 
@@ -58,7 +63,7 @@ def test_a_matrix_finds_classes_as_yaml_spells_them(classes, keys):
 )
 def test_costs_that_do_not_fit_the_target_are_refused(given, classes, positive, words):
     with pytest.raises(ConfigError, match=words):
-        CostSpec(**given).resolve(classes, positive)
+        CostSpec.validate(given).resolve(classes, positive)
 
 
 @pytest.mark.parametrize(
@@ -75,8 +80,24 @@ def test_costs_that_do_not_fit_the_target_are_refused(given, classes, positive, 
 )
 def test_malformed_costs_are_refused(given):
     with pytest.raises(ValidationError):
-        CostSpec(**given)
+        CostSpec.validate(given)
 
 
 def test_costs_survive_json():
-    assert CostSpec.model_validate_json(BY_AMOUNT.model_dump_json()) == BY_AMOUNT
+    stored = json.loads(json.dumps(asdict(BY_AMOUNT)))
+    assert CostSpec.from_dict(stored) == CostSpec.validate(stored) == BY_AMOUNT
+
+
+def test_applying_a_stored_rule_imports_nothing_heavy():
+    script = """
+import sys
+import numpy as np
+from fitrank.decisions import Constraint, CostSpec, Rule
+from fitrank.metrics import Output
+spec = CostSpec.from_dict({"false_negative": {"column": "amount"}, "false_positive": 1})
+rule = Rule.from_dict({"least_cost": True, "calibration": {"knots": [0], "log_odds": [0]}})
+costs = spec.resolve([0, 1], 1, {"amount": np.array([0.1, 9])})
+print(rule.apply(Output(np.zeros(2, int), np.full((2, 2), 0.5)), costs).predicted)
+print(sorted({"sklearn", "pandas", "scipy", "pydantic"} & set(sys.modules)))
+"""
+    assert check_output([sys.executable, "-c", script], text=True) == "[0 1]\n[]\n"

@@ -1,4 +1,5 @@
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -111,6 +112,7 @@ def test_labels_follow_the_probabilities_shown_also_after_json(policy, metric, c
     output, adapter = DISTORTIONS[name](chance), TypeAdapter(Rule)
     rule = fit_rule(policy, metric, truth, output)
     assert adapter.validate_json(adapter.dump_json(rule)) == rule
+    assert Rule.from_dict(json.loads(json.dumps(asdict(rule)))) == rule
     decided = rule.apply(output)
     assert np.array_equal(decided.predicted, decided.probabilities[:, 1] >= rule.threshold)
 

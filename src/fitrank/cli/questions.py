@@ -1,7 +1,7 @@
 """What `fitrank init` asks on a terminal, and how it reads the same answers from options."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import typer
 from pydantic import ValidationError
@@ -11,8 +11,6 @@ from fitrank.data import Target, find_label, list_classes, positive_class
 from fitrank.decisions import CELLS, CostSpec
 from fitrank.errors import ConfigError, FitRankError, nearest
 from fitrank.metrics import MISTAKES
-
-T = TypeVar("T")
 
 ABOUT_ONE_CLASS = ("miss", "false-alarm", "both")
 _MAX_MATRIX_CLASSES = 50
@@ -67,17 +65,17 @@ def ask_costs(target: Target) -> list[str]:
 def read_costs(answers: Sequence[str], target: Target) -> CostSpec:
     """Costs from `NAME=COST`, `NAME=TIMES*COLUMN` or, with many classes, `TRUE:PREDICTED=COST`."""
     if len(target.classes) > 2:
-        given: dict[str, Any] = {"matrix": _matrix(answers, target.classes.tolist())}
+        typed: dict[str, Any] = {"matrix": _matrix(answers, target.classes.tolist())}
     else:
         valid = list(CELLS) if len(target.classes) else ["under", "over"]
-        given = {}
+        typed = {}
         for name, _, cost in (answer.partition("=") for answer in answers):
             if (key := name.strip().replace("-", "_")) not in valid or not cost.strip():
                 example = f"--cost {valid[0]}=5 --cost {valid[1]}=1"
                 raise ConfigError(f'"{name}" gives no cost. {nearest(key, valid)} As in: {example}')
-            given[key] = _cost(cost.strip())
+            typed[key] = _cost(cost.strip())
     try:
-        return CostSpec.model_validate(given)
+        return CostSpec.validate(typed)
     except ValidationError as error:
         raise ConfigError(f"These costs cannot be used. {explain(error.errors()[0])}") from None
 

@@ -1,14 +1,7 @@
 """The configuration's schema, and reading it."""
 
 lazy from fitrank.config.document import KeyPath, Problems
-lazy from fitrank.config.editing import changed
-lazy from fitrank.config.loading import (
-    Source,
-    dump_config,
-    from_mapping,
-    load_config,
-    load_decision,
-)
+lazy from fitrank.config.loading import Source, from_mapping, load_config, load_decision
 lazy from fitrank.config.problems import explain
 lazy from fitrank.config.schema import (
     Config,
@@ -20,7 +13,9 @@ lazy from fitrank.config.schema import (
     ModelSpec,
     ReductionSpec,
     Step,
+    changed,
     json_schema,
 )
 lazy from fitrank.config.shorthand import Range
 lazy from fitrank.config.starter import Starter, write_starter
+lazy from fitrank.config.writing import dump_config

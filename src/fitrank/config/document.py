@@ -1,28 +1,29 @@
 """YAML 1.2 text to plain values, remembering each one's line and spelling."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML, AliasEvent, MappingNode, Node, ScalarNode
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from fitrank.errors import ConfigError
 
-KeyPath = tuple[Any, ...]
+type KeyPath = tuple[Any, ...]
+type Problems = list[tuple[KeyPath, str]]
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 20_000
 """Counted with every alias expanded."""
 
-_WORDS: dict[str, Any] = {
-    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
-    **dict.fromkeys(["true", "True", "TRUE"], True),
-    **dict.fromkeys(["false", "False", "FALSE"], False),
-}
+_WORDS = frozendict(
+    dict.fromkeys(["", "~", "null", "Null", "NULL"])
+    | dict.fromkeys(["true", "True", "TRUE"], True)
+    | dict.fromkeys(["false", "False", "FALSE"], False)
+)
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _SPECIAL = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
@@ -34,9 +35,6 @@ _SPACING = re.compile(
     re.MULTILINE,
 )
 _CURLY_QUOTES = re.compile("[“”„‘’](.*)[“”‘’]")
-
-
-Problems = list[tuple[KeyPath, str]]
 
 
 class Problem(NamedTuple):
@@ -80,9 +78,11 @@ def _with_spaces(text: str, tab: int) -> str:
 
 
 def _parse(text: str, name: str) -> Document:
-    builder = _Builder(name, YAML(typ="safe", pure=True).parse(text))
+    yaml = YAML(typ="base", pure=True)
+    reader = _Reader(yaml, name)
     try:
-        return builder.read()
+        for node in yaml.compose_all(text):
+            reader.add_document(node)
     except MarkedYAMLError as error:
         raise ConfigError(_syntax_message(error, text, name)) from None
     except ReaderError as error:
@@ -90,7 +90,8 @@ def _parse(text: str, name: str) -> Document:
         raise ConfigError(f"{name}:{line}  This line holds a control character.") from None
     except (AssertionError, ValueError, OverflowError) as error:
         # The parser's own checks on a %YAML directive, and on an escape beyond Unicode.
-        raise ConfigError(f"{name}:{builder.line}  This is not valid YAML: {error}.") from None
+        raise ConfigError(f"{name}:{reader.line}  This is not valid YAML: {error}.") from None
+    return reader.document
 
 
 def _syntax_message(error: MarkedYAMLError, text: str, name: str) -> str:
@@ -123,78 +124,71 @@ def _scalar(text: str) -> Any:
     return quoted[1] if (quoted := _CURLY_QUOTES.fullmatch(text)) else text
 
 
-class _Builder:
-    """Builds from the parser's events, so that a limit stops it before the cost is paid."""
+class _Reader(Composer):
+    """Stops ruamel at a limit before the cost is paid, and turns its nodes into plain values."""
 
-    def __init__(self, name: str, stream: Iterator[Any]) -> None:
-        self.name, self.stream = name, stream
-        self.document = Document()
-        self.anchors: dict[str, Any] = {}
-        self.line, self.n_values = 1, 0
+    def __init__(self, yaml: YAML, name: str) -> None:
+        super().__init__(yaml)
+        self.name, self.document, self.warn_double_anchors = name, Document(), False
+        self.line, self.n_nodes, self.n_values = 1, 0, 0
 
-    def read(self) -> Document:
-        for event in self.stream:
-            if not isinstance(event, events.NodeEvent):
-                continue
-            if self.document.data is None:
-                self.document.data = self.build(event, ())
-            elif self.build(event, ()) is not None:
-                self.refuse("A second document starts here. Remove the --- above it.")
-        return self.document
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.parser.peek_event()
+        self.line, self.n_nodes = event.start_mark.line + 1, self.n_nodes + 1
+        self.check_size(self.depth, self.n_nodes // 2)
+        if isinstance(event, AliasEvent):
+            if event.anchor not in self.anchors or not self.anchors[event.anchor].end_mark:
+                self.refuse(f"*{event.anchor} names no &anchor above. If it is text, quote it.")
+        elif event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+            self.refuse(f"Tags such as {event.tag} are not read. Write a plain value.")
+        elif event.tag and hasattr(event, "style"):
+            event.style = '"'
+        return super().compose_node(parent, index)
 
     def refuse(self, message: str) -> NoReturn:
         raise ConfigError(f"{self.name}:{self.line}  {message}")
 
-    def count(self, path: KeyPath, value: Any = None) -> None:
-        self.n_values += 1 + (len(value) // 100 if isinstance(value, str) else 0)
-        if len(path) > MAX_DEPTH:
+    def check_size(self, depth: int, n_values: int) -> None:
+        if depth > MAX_DEPTH:
             self.refuse(f"This is nested deeper than the limit of {MAX_DEPTH} levels.")
-        if self.n_values > MAX_VALUES:
+        if n_values > MAX_VALUES:
             self.refuse(f"The file, with its aliases, is over the limit of {MAX_VALUES:,} values.")
 
-    def build(self, event: Any, path: KeyPath) -> Any:
-        self.line = event.start_mark.line + 1
-        self.document.lines.setdefault(path, self.line)
-        self.count(path)
-        if isinstance(event, events.AliasEvent):
-            if event.anchor not in self.anchors:
-                self.refuse(f"*{event.anchor} names no &anchor above. If it is text, quote it.")
-            return self.expand(self.anchors[event.anchor], path)
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
-            self.refuse(f"Tags such as {event.tag} are not read. Write a plain value.")
-        value: Any
-        if isinstance(event, events.ScalarEvent):
-            self.document.spellings[path] = event.value
-            value = event.value if event.style or event.tag else _scalar(event.value)
-        elif isinstance(event, events.SequenceStartEvent):
-            value = [self.build(item, (*path, at)) for at, item in enumerate(self.children())]
-        else:
-            value = self.mapping(path)
-        if event.anchor:
-            self.anchors[event.anchor] = value
-        return value
+    def add_document(self, node: Node) -> None:
+        if self.document.data is None:
+            self.document.data = self.value(node, ())
+        elif not isinstance(node, ScalarNode) or self.value(node, ()) is not None:
+            self.line = node.start_mark.line + 1
+            self.refuse("A second document starts here. Remove the --- above it.")
 
-    def children(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
-            yield event
+    def value(self, node: Node, path: KeyPath) -> Any:
+        self.line = self.document.lines.setdefault(path, node.start_mark.line + 1)
+        self.n_values += 1 + (len(node.value) // 100 if isinstance(node, ScalarNode) else 0)
+        self.check_size(len(path), self.n_values)
+        if isinstance(node, ScalarNode):
+            self.document.spellings[path] = node.value
+            return node.value if node.style else _scalar(node.value)
+        if isinstance(node, MappingNode):
+            return self.mapping(node, path)
+        return [self.value(item, (*path, at)) for at, item in enumerate(node.value)]
 
-    def mapping(self, path: KeyPath) -> dict[Any, Any]:
+    def mapping(self, node: MappingNode, path: KeyPath) -> dict[Any, Any]:
         own: dict[Any, Any] = {}
         merged: dict[Any, Any] = {}
-        for event in self.children():
-            self.line = event.start_mark.line + 1
-            if not isinstance(event, events.ScalarEvent):
-                self.refuse("A key must be a word, and not a list, a mapping or an alias.")
-            key = event.value if event.style else _scalar(event.value)
-            if not isinstance(key, str) and str(key) != event.value:
-                key = event.value
+        for word, item in node.value:
+            self.line = word.start_mark.line + 1
+            if not isinstance(word, ScalarNode):
+                self.refuse("A key must be a word, and not a list or a mapping.")
+            key = word.value if word.style else _scalar(word.value)
+            if not isinstance(key, str) and str(key) != word.value:
+                key = word.value
             if key in own:
                 first = self.document.lines[*path, key]
                 message = f"This key is also on line {first}. Keep one, or merge the two."
                 self.document.problems.append(Problem((*path, key), message))
             self.document.lines[*path, key] = self.line
-            value = self.build(next(self.stream), (*path, key))
-            if key != "<<" or event.style:
+            value = self.value(item, (*path, key))
+            if key != "<<" or word.style:
                 both = isinstance(own.get(key), dict) and isinstance(value, dict)
                 own[key] = own[key] | value if both else value
                 continue
@@ -203,11 +197,3 @@ class _Builder:
                     self.refuse("<< merges a mapping, as in <<: *name.")
                 merged = part | merged
         return merged | own
-
-    def expand(self, value: Any, path: KeyPath) -> Any:
-        self.count(path, value)
-        if isinstance(value, dict):
-            return {key: self.expand(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.expand(item, (*path, at)) for at, item in enumerate(value)]
-        return value

@@ -1,21 +1,17 @@
-"""From a file or a mapping to a configuration, and back to a file."""
+"""From a file or a mapping to a configuration."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from io import StringIO
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.representer import SafeRepresenter
 
 from fitrank.config.document import MAX_BYTES, Document, KeyPath, Problem, parse
 from fitrank.config.problems import conflicts, explain
 from fitrank.config.schema import Config, Decision
-from fitrank.config.shorthand import write_estimator
-from fitrank.config.values import as_list, plain
+from fitrank.config.values import plain
 from fitrank.errors import ConfigError
 
 _MAX_SHOWN = 50
@@ -33,7 +29,7 @@ class Source:
     problems: tuple[Problem, ...] = ()
     name: str = ""
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
-    kept: Mapping[KeyPath, list[int]] = field(default_factory=dict)
+    positions: Mapping[KeyPath, list[int]] = field(default_factory=dict)
     """For each list that lost an invalid item, where the others stood as typed."""
 
     def check(self, problems: Iterable[tuple[KeyPath, str]] = ()) -> None:
@@ -44,7 +40,7 @@ class Source:
     def fail(self, problems: Iterable[tuple[KeyPath, str]] = ()) -> NoReturn:
         """Raise one error that lists the file's own problems and these, in the file's order."""
         known = {problem.key_path for problem in self.problems}
-        further = [Problem(_as_typed(path, self.kept), message) for path, message in problems]
+        further = [Problem(_as_typed(path, self.positions), message) for path, message in problems]
         found = [*self.problems, *(each for each in further if each.key_path not in known)]
         found = sorted(dict.fromkeys(found), key=lambda problem: self._line(problem.key_path))
         shown = [self._show(problem) for problem in found[:_MAX_SHOWN]]
@@ -92,50 +88,6 @@ def load_decision(path: str | PathLike[str]) -> Decision:
     return source.config.decision
 
 
-def dump_config(config: Config) -> str:
-    """YAML that loads back as the same configuration. An estimator object becomes its class."""
-    data = config.model_dump(by_alias=True, exclude_none=True, warnings=False)
-    for model, written in zip(config.models or (), data.get("models", ()), strict=True):
-        if model.estimator is not None:
-            written.pop("name", None)
-            written["class"], params = write_estimator(model.estimator)
-            grids = [params | grid for grid in as_list(written.get("params", {}))]
-            written["params"] = grids if len(grids) > 1 else grids[0]
-    return to_yaml({key: section for key, section in data.items() if section or key != "decision"})
-
-
-class _Representer(SafeRepresenter):
-    def represent_text(self, text: str) -> Any:
-        # Unquoted, the reader would take these for a typist's quotes and spacing.
-        odd = not text.isprintable() or text.startswith(tuple("“”„‘’"))
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style='"' if odd else None)
-
-
-_Representer.add_representer(str, _Representer.represent_text)
-
-
-def to_yaml(data: Any, inline: bool = False) -> str:
-    """Plain values as YAML. Any other object is written as its repr, for the record."""
-    yaml, stream = YAML(typ="safe", pure=True), StringIO()
-    yaml.default_flow_style, yaml.width = inline, 1_000_000
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.Representer = _Representer
-    yaml.indent(mapping=2, sequence=4, offset=0 if inline else 2)
-    data = _writable(plain(data))
-    if not isinstance(data, dict | list):
-        return to_yaml([data], inline=True)[1:-1]
-    yaml.dump(data, stream)
-    return stream.getvalue().strip() if inline else stream.getvalue()
-
-
-def _writable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_writable(key): _writable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_writable(item) for item in value]
-    return value if type(value) in (str, int, float, bool, type(None)) else repr(value)
-
-
 def _read(path: str | PathLike[str]) -> Document:
     try:
         with Path(path).open("rb") as file:
@@ -165,7 +117,7 @@ def _read(path: str | PathLike[str]) -> Document:
 def _validate(document: Document, name: str, needs_table: bool) -> Source:
     """Validate, set aside whatever is invalid, and go on until the rest is valid."""
     data, problems = document.data, list(document.problems)
-    kept: dict[KeyPath, list[int]] = {}
+    positions: dict[KeyPath, list[int]] = {}
     touched: set[KeyPath] = set()
     while True:
         try:
@@ -176,7 +128,7 @@ def _validate(document: Document, name: str, needs_table: bool) -> Source:
         invalid = {}
         for error in errors:
             path = _within(data, error["loc"])
-            typed, value = _as_typed(path, kept), _at(data, path)
+            typed, value = _as_typed(path, positions), _at(data, path)
             if error["type"] == "string_type" and isinstance(value, int | float | None):
                 _at(data, path[:-1])[path[-1]] = document.spellings.get(typed, str(value))
                 continue
@@ -191,18 +143,18 @@ def _validate(document: Document, name: str, needs_table: bool) -> Source:
         for path in sorted(invalid, key=_last_first):
             parent = _at(data, path[:-1])
             if isinstance(parent, list):
-                if (owner := invalid[path][:-1]) not in kept:
-                    kept[owner] = list(range(len(parent)))
-                del kept[owner][path[-1]]
+                if (owner := invalid[path][:-1]) not in positions:
+                    positions[owner] = list(range(len(parent)))
+                del positions[owner][path[-1]]
             del parent[path[-1]]
-    further = [Problem(_as_typed(path, kept), message) for path, message in conflicts(config)]
+    further = [Problem(_as_typed(path, positions), message) for path, message in conflicts(config)]
     if needs_table and not (config.data.path or config.data.dataset):
         further.append(Problem(("data", "path"), "Name the table, as in: path: table.csv"))
     reported = {problem.key_path for problem in problems}
     if ("data", "dataset") in reported:
         reported |= {("data", "path"), ("data", "target")}
     problems += [each for each in further if not {each.key_path, each.key_path[:1]} & reported]
-    return Source(config, tuple(problems), name, document.lines, kept)
+    return Source(config, tuple(problems), name, document.lines, positions)
 
 
 def _last_first(path: KeyPath) -> tuple[int, int]:
@@ -232,10 +184,10 @@ def _within(data: Any, location: KeyPath) -> KeyPath:
     return tuple(path)
 
 
-def _as_typed(path: KeyPath, kept: Mapping[KeyPath, list[int]]) -> KeyPath:
+def _as_typed(path: KeyPath, positions: Mapping[KeyPath, list[int]]) -> KeyPath:
     """A path with its list positions as they were before invalid items were set aside."""
     typed: KeyPath = ()
     for part in path:
-        positions = kept.get(typed, [])
-        typed = (*typed, positions[part] if type(part) is int and part < len(positions) else part)
+        places = positions.get(typed, [])
+        typed = (*typed, places[part] if type(part) is int and part < len(places) else part)
     return typed

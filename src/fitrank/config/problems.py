@@ -1,8 +1,9 @@
 """What is wrong with a configuration, in words that say what to type next."""
 
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, get_args
+from typing import Any, TypeAliasType, get_args
 
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
@@ -11,34 +12,39 @@ from fitrank.config.document import KeyPath, Problem
 from fitrank.config.schema import Config
 from fitrank.config.shorthand import Range
 from fitrank.config.values import as_list
+from fitrank.decisions import ColumnCost, CostSpec
 from fitrank.errors import nearest
 
-_EXPECTED = {
-    "model_type": "keys, each on its own indented line with a space after the colon",
-    "dict_type": "keys with values, as in {{key: value}}",
-    "list_type": "a list",
-    "string_type": "one name or word",
-    "bool_type": "true or false",
-    "bool_parsing": "true or false",
-    "int_type": "a whole number",
-    "int_parsing": "a whole number",
-    "int_from_float": "a whole number",
-    "float_type": "a number",
-    "float_parsing": "a number",
-    "finite_number": "a finite number",
-    "greater_than": "a number above {gt:g}",
-    "greater_than_equal": "{ge:g} or more",
-    "less_than": "a number below {lt:,}",
-    "less_than_equal": "{le:,} at most",
-    "too_short": "at least one value",
-    "string_too_short": "some text",
-}
+_KEYS = "keys, each on its own indented line with a space after the colon"
+_EXPECTED = frozendict(
+    {
+        "model_type": _KEYS,
+        "dataclass_type": _KEYS,
+        "dict_type": "keys with values, as in {{key: value}}",
+        "list_type": "a list",
+        "string_type": "one name or word",
+        "bool_type": "true or false",
+        "bool_parsing": "true or false",
+        "int_type": "a whole number",
+        "int_parsing": "a whole number",
+        "int_from_float": "a whole number",
+        "float_type": "a number",
+        "float_parsing": "a number",
+        "finite_number": "a finite number",
+        "greater_than": "a number above {gt:g}",
+        "greater_than_equal": "{ge:g} or more",
+        "less_than": "a number below {lt:,}",
+        "less_than_equal": "{le:,} at most",
+        "too_short": "at least one value",
+        "string_too_short": "some text",
+    }
+)
 
 
 def explain(error: ErrorDetails) -> str:
     """One of pydantic's errors as a sentence."""
     kind, context, found = error["type"], error.get("ctx", {}), error["input"]
-    if kind in ("extra_forbidden", "invalid_key"):
+    if kind in ("extra_forbidden", "invalid_key", "unexpected_keyword_argument"):
         return _unknown_key(error["loc"])
     if kind == "missing":
         return f'The key "{error["loc"][-1]}" is missing.'
@@ -84,17 +90,24 @@ def _shape(value: Any) -> str:
     return "a list" if isinstance(value, list) else f"a {type(value).__name__}"
 
 
-def _section(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+def _section(annotation: Any) -> Any:
+    """The model or the dataclass within a type, if there is one."""
+    if isinstance(annotation, TypeAliasType):
+        return _section(annotation.__value__)
+    if annotation in (CostSpec, ColumnCost) or (
+        isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    ):
         return annotation
     return next(filter(None, map(_section, get_args(annotation))), None)
 
 
 @cache
-def _keys(section: type[BaseModel]) -> dict[str, type[BaseModel] | None]:
+def _keys(section: Any) -> dict[str, Any]:
     """A section's keys, each with the section that it holds, if any."""
-    fields = section.model_fields.items()
-    return {f.alias or name: _section(f.annotation) for name, f in fields if not f.exclude}
+    if is_dataclass(section):
+        return {each.name: _section(each.type) for each in fields(section)}
+    declared = section.model_fields.items()
+    return {f.alias or name: _section(f.annotation) for name, f in declared if not f.exclude}
 
 
 def _unknown_key(path: KeyPath) -> str:

@@ -337,6 +337,17 @@ class Config(Section):
     """What is saved."""
 
 
+def changed[S: BaseModel](section: S, **changes: Any) -> S:
+    """A copy with these keys set. A dict changes keys of the section that it is given for."""
+    update = {
+        key: changed(getattr(section, key), **value)
+        if isinstance(value, dict) and isinstance(getattr(section, key), BaseModel)
+        else value
+        for key, value in changes.items()
+    }
+    return section.model_copy(update=update)
+
+
 def json_schema() -> dict[str, Any]:
     """The JSON Schema of a configuration file, short forms included, for editors."""
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 from pydantic import BaseModel
@@ -121,8 +122,6 @@ def write_values(values: list[Any] | Range) -> Any:
 
 def write_estimator(estimator: Any) -> tuple[str, dict[str, list[Any]]]:
     """The class and the parameters that rebuild an estimator object."""
-    from inspect import signature
-
     kind = type(estimator)
     defaults = {name: each.default for name, each in signature(kind).parameters.items()}
     given = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}

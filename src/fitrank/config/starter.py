@@ -1,18 +1,20 @@
 """The commented file that `fitrank init` writes."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from fitrank.config.loading import to_yaml
+from fitrank.config.writing import to_yaml
 from fitrank.decisions import CostSpec
 from fitrank.errors import printable
 from fitrank.metrics import Advice
 
-_EXAMPLE_MODELS = {
-    "classification": ("logistic_regression", "C: [0.1, 1, 10]"),
-    "regression": ("ridge", "alpha: [0.1, 1, 10]"),
-}
+_EXAMPLE_MODELS = frozendict(
+    {
+        "classification": ("logistic_regression", "C: [0.1, 1, 10]"),
+        "regression": ("ridge", "alpha: [0.1, 1, 10]"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -79,11 +81,11 @@ def _comment(text: str, indent: str = "") -> str:
 def _decision(costs: CostSpec | None) -> str:
     if costs is None:
         return ""
-    given = costs.model_dump(exclude_none=True)
-    if matrix := given.pop("matrix", None):
+    named = {key: cost for key, cost in asdict(costs).items() if cost is not None}
+    if matrix := named.pop("matrix", None):
         rows = [f"      {_inline(true)}: {_inline(row)}" for true, row in matrix.items()]
         lines = ["    matrix:   # true class: {predicted class: cost}", *rows]
     else:
-        lines = [f"    {key}: {_inline(cost)}" for key, cost in given.items()]
+        lines = [f"    {key}: {_inline(cost)}" for key, cost in named.items()]
     head = "\ndecision:\n  # These choose the parameters, the decision rule and the winner.\n"
     return head + "\n".join(["  costs:", *lines, ""])

@@ -59,7 +59,7 @@ def many(item: Any) -> BeforeValidator:
 
 
 def refusing(refusal: Callable[[Any], str | None]) -> AfterValidator:
-    def check(value: T) -> T:
+    def check[V](value: V) -> V:
         if reason := refusal(value):
             raise ValueError(reason)
         return value

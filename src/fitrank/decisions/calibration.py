@@ -8,6 +8,7 @@ while rows are few, and bends, as isotonic regression would, where there are row
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
 
 from fitrank.decisions.samples import Samples
 from fitrank.decisions.sweep import between
@@ -103,8 +104,6 @@ def make_bins(scores: np.ndarray, member: np.ndarray, samples: Samples) -> Bins:
 
 def fit_log_odds(bins: Bins, scores: np.ndarray, *, margins: bool) -> np.ndarray:
     """Each sample's calibrated log odds in each bin, given the bins' own log odds or margins."""
-    from scipy.optimize import isotonic_regression
-
     total, hits = bins.weights.sum(axis=-1), bins.weights[..., 1]
     low, middle, high = np.interp([0.02, 0.5, 0.98], bins.ranks, scores)
     width = (high - low) / USUAL_WIDTH or 1.0

@@ -1,57 +1,53 @@
 """The `decision.costs` section, and how it becomes a cost for every outcome."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    FiniteFloat,
-    TypeAdapter,
-    WrapValidator,
-    model_validator,
-)
+lazy import pandas as pd
+lazy from pydantic import BeforeValidator, Field, FiniteFloat, TypeAdapter, WrapValidator
 
-from fitrank.errors import ConfigError, DataError, nearest
+from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.metrics import Costs
 
-if TYPE_CHECKING:
-    import pandas as pd
+CELLS = frozendict(
+    false_negative=(True, False),
+    false_positive=(False, True),
+    true_positive=(True, True),
+    true_negative=(False, False),
+)
+"""Each cell of the confusion matrix: (is the row positive, is it flagged)."""
 
-# Each cell of the confusion matrix: (is the row positive, is it flagged).
-CELLS = {
-    "false_negative": (True, False),
-    "false_positive": (False, True),
-    "true_positive": (True, True),
-    "true_negative": (False, False),
-}
-
-_NUMBER: TypeAdapter[float] = TypeAdapter(FiniteFloat)
+# An alias is evaluated when it is first used, so pydantic is imported only to validate.
+type Number = FiniteFloat
+type Cell = Annotated[float | ColumnCost, WrapValidator(_cell)]
+type Label = Annotated[str, BeforeValidator(str)]
+type PerUnit = Annotated[FiniteFloat, Field(gt=0)]
+type Columns = pd.DataFrame | Mapping[str, np.ndarray]
 
 
-class ColumnCost(BaseModel):
+@dataclass(frozen=True)
+class ColumnCost:
     """A cost that differs by row: `times` the row's value in `column`."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    __pydantic_config__: ClassVar = {"extra": "forbid", "coerce_numbers_to_str": True}
 
     column: str
-    times: FiniteFloat = 1.0
+    times: Number = 1.0
 
-    def values(self, frame: pd.DataFrame | None) -> np.ndarray:
-        names = [] if frame is None else [str(name) for name in frame.columns]
+    def values(self, frame: Columns | None) -> np.ndarray:
+        names = {} if frame is None else {str(name): name for name in frame}
         if frame is None or self.column not in names:
             hint = nearest(self.column, names) if names else "Pass rows that have it."
             raise DataError(f'The costs need the column "{self.column}", which is missing. {hint}')
-        cells = frame.iloc[:, names.index(self.column)]
-        if cells.dtype.kind not in "iufb" and cells.notna().any():
+        cells = frame[names[self.column]]
+        if cells.dtype.kind not in "iufb" and pd.notna(cells).any():
             raise DataError(
                 f'The cost column "{self.column}" holds text or dates, and a cost is a number. '
                 "Name a column of numbers, or give one cost for all rows."
             )
-        values = cells.astype("float64").to_numpy()
+        values = np.asarray(cells.astype("float64"))
         if gaps := int((~np.isfinite(values)).sum()):
             raise DataError(
                 f'The cost column "{self.column}" is missing or infinite in {gaps:,} of '
@@ -61,33 +57,27 @@ class ColumnCost(BaseModel):
         return values * self.times
 
 
-def _cell(value: Any, _: Any) -> float | ColumnCost:
+def _cell(value: Any, _: Any) -> Any:
     # Left to itself, a union reports one mistake once for each of its members.
-    if isinstance(value, dict | ColumnCost):
-        return ColumnCost.model_validate(value)
-    return _NUMBER.validate_python(value)
+    member = ColumnCost if isinstance(value, dict | ColumnCost) else FiniteFloat
+    return TypeAdapter(member).validate_python(value)
 
 
-Cell = Annotated[float | ColumnCost, WrapValidator(_cell)]
-Label = Annotated[str, BeforeValidator(str)]
-PerUnit = Annotated[FiniteFloat, Field(gt=0)]
-
-
-class CostSpec(BaseModel):
+@dataclass(frozen=True)
+class CostSpec:
     """Costs as the user writes them: the four cells, a matrix, or `under` and `over`."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     false_negative: Cell | None = None
     false_positive: Cell | None = None
     true_positive: Cell | None = None
     true_negative: Cell | None = None
-    matrix: dict[Label, dict[Label, FiniteFloat]] | None = None
+    matrix: dict[Label, dict[Label, Number]] | None = None
     under: PerUnit | None = None
     over: PerUnit | None = None
 
-    @model_validator(mode="after")
-    def _has_one_form(self) -> Self:
+    def __post_init__(self) -> None:
         sides = [self.under is not None, self.over is not None]
         if bool(self._cells) + (self.matrix is not None) + any(sides) != 1:
             raise ValueError(
@@ -98,7 +88,19 @@ class CostSpec(BaseModel):
             raise ValueError(
                 "give both under and over: if one side is free, an extreme answer always wins"
             )
-        return self
+
+    @staticmethod
+    def validate(typed: Any) -> CostSpec:
+        """Costs from a user. Raises pydantic's ValidationError."""
+        return TypeAdapter(CostSpec).validate_python(typed)
+
+    model_validate = validate
+
+    @staticmethod
+    def from_dict(stored: Mapping[str, Any]) -> CostSpec:
+        """The inverse of `dataclasses.asdict`."""
+        by_row = {name: stored[name] for name in CELLS if isinstance(stored.get(name), Mapping)}
+        return CostSpec(**{**stored, **{name: ColumnCost(**c) for name, c in by_row.items()}})
 
     @property
     def _cells(self) -> dict[str, float | ColumnCost]:
@@ -114,7 +116,7 @@ class CostSpec(BaseModel):
         self,
         classes: Sequence | np.ndarray,
         positive: int | None,
-        frame: pd.DataFrame | None = None,
+        frame: Columns | None = None,
     ) -> Costs:
         """The cost of every outcome, for the rows of `frame`. Regression has no `classes`."""
         labels = [str(label) for label in classes]
@@ -139,7 +141,7 @@ class CostSpec(BaseModel):
             )
         if positive is None:
             raise ConfigError(
-                f'The costs are about one class. Set data.positive to "{labels[0]}" or '
+                f'The costs are about one class. Set {key("data.positive")} to "{labels[0]}" or '
                 f'"{labels[1]}", whichever a false negative misses.'
             )
         values = [
@@ -153,9 +155,9 @@ class CostSpec(BaseModel):
         return Costs(cells)
 
 
-def _matrix(given: dict[str, dict[str, float]], labels: list[str]) -> np.ndarray:
+def _matrix(matrix: dict[str, dict[str, float]], labels: list[str]) -> np.ndarray:
     loose = [_loosely(label) for label in labels]
-    codes = {key: code for code, key in enumerate(loose) if loose.count(key) == 1}
+    codes = {name: code for code, name in enumerate(loose) if loose.count(name) == 1}
     codes.update({label: code for code, label in enumerate(labels)})
 
     def code_of(name: str) -> int:
@@ -166,7 +168,7 @@ def _matrix(given: dict[str, dict[str, float]], labels: list[str]) -> np.ndarray
         return code
 
     cells = np.zeros((len(labels), len(labels)))
-    for true, row in given.items():
+    for true, row in matrix.items():
         true_code = code_of(true)
         for predicted, cost in row.items():
             cells[true_code, code_of(predicted)] = cost

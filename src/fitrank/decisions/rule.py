@@ -1,6 +1,8 @@
 """The rule that turns a model's output into decisions, wherever the model is used."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +28,17 @@ class Rule:
     calibration: Calibration | Scaling | None = None
     least_cost: bool = False
     shift: Shift | None = None
+
+    @staticmethod
+    def from_dict(stored: Mapping[str, Any]) -> Rule:
+        """The inverse of `dataclasses.asdict`, also after JSON has made lists of tuples."""
+        parts = dict(stored)
+        if curve := parts.get("calibration"):
+            numbers: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in curve.items()}
+            parts["calibration"] = (Calibration if "knots" in curve else Scaling)(**numbers)
+        if shift := parts.get("shift"):
+            parts["shift"] = Shift(**shift)
+        return Rule(**parts)
 
     def apply(self, output: Output, costs: Costs | None = None) -> Output:
         """The probabilities that users see, and the decisions that follow from them."""
