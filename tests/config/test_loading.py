@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score, make_scorer
 from sklearn.svm import SVC
 
 from fitrank.config import Range, Step, dump_config, from_mapping, load_config, load_decision
 from fitrank.decisions import Constraint
 from fitrank.errors import ConfigError
+from fitrank.metrics import get_metric
 
 DATA = "data: {path: a.csv, target: y}\n"
 FULL = """\
@@ -26,6 +28,7 @@ preprocessing:
     steps:
       - imputer: {strategy: median}
       - scaler
+  words: {columns: [c], steps: [text]}
 reduction:
   - none
   - pca: {n_components: [2]}
@@ -38,6 +41,7 @@ models:
   - class: sklearn.svm.SVC
     params: [{C: [1.0e-3]}, {class_weight: [null, {0: 1, 1: 5}]}]
     calibrate: sigmoid
+    preprocessing: none
 evaluation:
   search: random
 decision:
@@ -213,6 +217,36 @@ def test_a_mistake_says_where_it_is_and_what_to_type(load, text, expected):
 def test_a_file_without_a_usable_table_is_refused(load, text, expected):
     with pytest.raises(ConfigError, match=expected):
         load(text)
+
+
+URL = "postgresql://ann:s3cret@db/shop"
+
+
+def test_a_password_is_used_but_never_dumped_or_shown(load):
+    config = load(f"data: {{path: '{URL}', target: y}}\nevaluation: {{test_data: '{URL}'}}")
+    assert config.data.path == config.evaluation.test_data == URL
+    assert dump_config(config).count("postgresql://ann@db/shop") == 2
+    assert "s3cret" not in dump_config(config) + repr(config)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["data: {path: [%s}", "data: %s", "data:\n  path %s: a", "data: {dataset: '%s'}", "task: %s"],
+)
+def test_an_error_that_quotes_a_url_leaves_out_its_password(load, text):
+    with pytest.raises(ConfigError, match="ann@db") as error:
+        load(text % URL)
+    assert "s3cret" not in str(error.value)
+
+
+def test_a_function_or_a_scorer_stands_for_a_metric():
+    def hits(truth, predicted):
+        return np.mean(truth == predicted)
+
+    metrics = {"primary_metric": hits, "metrics": make_scorer(cohen_kappa_score)}
+    evaluation = from_mapping({"data": {"target": "y"}, "evaluation": metrics}).config.evaluation
+    assert get_metric(evaluation.primary_metric).name == "hits"
+    assert "kappa" in get_metric(*evaluation.metrics).name
 
 
 def test_a_missing_file_points_to_init(tmp_path):

@@ -10,7 +10,7 @@ import typer
 from fitrank.cli import completion
 from fitrank.cli.explain import list_metrics
 from fitrank.errors import ConfigError, nearest
-from fitrank.models import FAMILIES, REDUCTIONS, TASKS
+lazy from fitrank.models import FAMILIES, REDUCTIONS, TASKS
 
 _KINDS = ("models", "reductions", "metrics")
 _NAME_WIDTH = 26

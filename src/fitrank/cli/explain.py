@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from fitrank.cli import completion
+lazy from fitrank.metrics import all_metrics, better, explanation, get_metric, metrics_for
 
 
 def _wrapped(start: str, text: str) -> str:
@@ -22,8 +23,6 @@ def explain(
     ],
 ) -> None:
     """Say what a metric measures, when to use it, and its trap."""
-    from fitrank.metrics import all_metrics, explanation, get_metric
-
     # A metric can be explained without a value for its parameter, and as the list spells it.
     examples = {each.family: each for each in reversed(all_metrics())}
     examples |= {each.pattern: each for each in all_metrics()}
@@ -35,8 +34,6 @@ def explain(
 
 def list_metrics(task: str | None = None) -> None:
     """Print the metrics of a task, or of search, text or vision, or all of them."""
-    from fitrank.metrics import better, metrics_for
-
     metrics = metrics_for(task)
     width = max(len(metric.pattern) for metric in metrics)
     for field in [task] if task else dict.fromkeys(metric.fields[0] for metric in metrics):

@@ -1,23 +1,24 @@
-"""`fitrank init`: a starter file for a table. Heavy imports wait, since --help loads this."""
+"""`fitrank init`: a starter file for a table."""
 
 import re
 import sys
 from dataclasses import replace
 from pathlib import Path
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from fitrank.cli.console import Quiet, Verbose, log
-from fitrank.cli.run import Positive, TaskName
-from fitrank.cli.shortcut import table_key
+from fitrank.cli.options import Positive, Query, TaskName, naming_options, table_key
 from fitrank.errors import ConfigError
-
-if TYPE_CHECKING:
-    from fitrank.data import Dataset
-    from fitrank.decisions import CostSpec
-    from fitrank.metrics import Advice
+lazy from fitrank.cli import questions
+lazy from fitrank.config import Starter, from_mapping, write_starter
+lazy from fitrank.data import Dataset, Roles, list_classes, make_dataset
+lazy from fitrank.decisions import CostSpec, Policy
+lazy from fitrank.decisions import refusal as decision_refusal
+lazy from fitrank.metrics import Advice, Truth, advise, get_metric, refusal
+lazy from fitrank.tables import ReadOptions, load_dataset, read_table, without_password
 
 _MISTAKE_HELP = (
     "Which mistake costs the most? For classes: any, miss, false-alarm, both, costs, order, "
@@ -31,9 +32,13 @@ _COST_HELP = (
 
 def init(
     data: Annotated[
-        str, typer.Option(metavar="FILE", help="The table, or an embedded data set such as iris.")
+        str,
+        typer.Option(
+            metavar="FILE", help="A table, a database, or an embedded table such as iris."
+        ),
     ],
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
+    query: Query = None,
     task: TaskName = None,
     mistake: Annotated[str | None, typer.Option(metavar="ANSWER", help=_MISTAKE_HELP)] = None,
     positive: Positive = None,
@@ -52,18 +57,21 @@ def init(
         raise ConfigError(f"{output} exists. Pass --force to replace it, or -o for another name.")
     if cost and mistake not in (None, "costs"):
         raise ConfigError(f"--cost ranks by cost, and --mistake {mistake} does not. Keep one.")
-    from fitrank.config import Starter, write_starter
-    from fitrank.data import list_classes
-
-    source, dataset = _read(data, target, task, positive)
-    dataset, advice, costs = _settle(dataset, "costs" if cost else mistake, cost or [])
+    with naming_options(["task", "data.target", "data.positive", "data.query"]):
+        source, dataset = _read(data, query, target, task, positive)
+        dataset, advice, costs = _settle(dataset, "costs" if cost else mistake, cost or [])
     found, about = dataset.target, list(dataset.notes[:1] if task is None else ())
-    section: dict[str, Any] = {source: data, "target": target}
+    shown = without_password(data)
+    section: dict[str, Any] = {
+        source: shown,
+        **({"query": query} if query else {}),
+        "target": target,
+    }
     if len(found.classes):
         about.append(f"Its classes: {list_classes(found.classes.tolist(), found.counts.tolist())}.")
     if found.positive is not None:
         section["positive"] = found.classes.tolist()[found.positive]
-    name = re.sub(r"\W+", "_", Path(data).name.partition(".")[0])[:40] or "fitrank"
+    name = re.sub(r"\W+", "_", Path(shown).name.partition(".")[0])[:40].strip("_") or "fitrank"
     about_target = " ".join(about) or f'"{target}" holds numbers.'
     text = write_starter(Starter(name, section, found.task, about_target, advice, costs))
     try:
@@ -72,6 +80,11 @@ def init(
     except OSError as error:
         raise ConfigError(f"Cannot write {output}: {error.strerror}. Give another -o.") from None
     log.info("%s\nThe metric is %s. %s", about_target, advice.primary, advice.reason)
+    if shown != data:
+        log.warning(
+            "The password is not written. Add it to data.path, or use the driver's own "
+            "setting, such as PGPASSWORD."
+        )
     typer.echo(f"Wrote {output}. Next: fitrank run {quote(str(output))}")
 
 
@@ -79,20 +92,18 @@ def on_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _read(data: str, target: str, task: str | None, positive: str | None) -> tuple[str, Dataset]:
+def _read(
+    data: str, query: str | None, target: str, task: str | None, positive: str | None
+) -> tuple[str, Dataset]:
     """The key of `data` that names the table, and the table."""
-    from fitrank.config import from_mapping
-    from fitrank.data import Roles, make_dataset
-    from fitrank.tables import ReadOptions, load_dataset, read_table
-
-    source = from_mapping({"data": {"target": target}, "task": task})
-    source.check()
     key = table_key(data)
+    source = from_mapping({"data": {key: data, "query": query, "target": target}, "task": task})
+    source.check()
     # Another column's spelling is settled in the file, so it must not stop the file being written.
     table = (
         load_dataset(data)
         if key == "dataset"
-        else read_table(data, ReadOptions(target=target), only=[target])
+        else read_table(data, ReadOptions(target=target, query=query), only=[target])
     )
     dataset = make_dataset(table, Roles(target, source.config.task, positive))
     return key, dataset
@@ -102,9 +113,6 @@ def _settle(
     dataset: Dataset, mistake: str | None, costs: list[str]
 ) -> tuple[Dataset, Advice, CostSpec | None]:
     """Ask for whatever the options leave open, where there is someone to ask."""
-    from fitrank.cli import questions
-    from fitrank.data import list_classes
-
     target, asking = dataset.target, on_terminal()
     if mistake is None and asking:
         mistake = questions.until_valid(lambda: _ask_mistake(dataset))
@@ -125,9 +133,7 @@ def _settle(
 
 
 def _ask_mistake(dataset: Dataset) -> str:
-    from fitrank.cli.questions import ask_mistake
-
-    mistake = ask_mistake(dataset.target)
+    mistake = questions.ask_mistake(dataset.target)
     if mistake != "costs" and not len(dataset.target.classes):
         _advise(dataset, mistake, None)
     return mistake
@@ -137,17 +143,13 @@ def _advise(
     dataset: Dataset, mistake: str | None, answers: list[str] | None
 ) -> tuple[Advice, CostSpec | None]:
     """The metrics and the costs, refused now if the run would refuse them."""
-    from fitrank.cli.questions import read_costs
-    from fitrank.decisions import policy
-    from fitrank.metrics import Truth, advise, get_metric, refusal
-
     target, classes = dataset.target, dataset.target.classes.tolist()
-    spec = None if answers is None else read_costs(answers, target)
+    spec = None if answers is None else questions.read_costs(answers, target)
     costs = spec.resolve(classes, target.positive, dataset.table.frame) if spec else None
     truth = Truth(target.values, len(classes), target.positive, costs=costs)
     advice = advise(truth, mistake)
     metric = get_metric(advice.primary)
     unfit = refusal(metric, truth, classes, target.name, "--positive")
-    if reason := unfit or policy.refusal(policy.Policy(), metric, truth, classes):
+    if reason := unfit or decision_refusal(Policy(), metric, truth, classes):
         raise ConfigError(reason)
     return advice, spec

@@ -7,6 +7,9 @@ from typing import Annotated
 import typer
 
 from fitrank.errors import ConfigError, nearest
+lazy from fitrank.config import json_schema
+lazy from fitrank.runs import log_to_mlflow
+lazy from fitrank.search import cache_folder, cache_limit, cache_size, clear_cache
 
 _ACTIONS = ("info", "clear")
 
@@ -17,8 +20,6 @@ def cache(
     ] = "info",
 ) -> None:
     """Show where finished trials are kept, or clear them."""
-    from fitrank.search import cache_folder, cache_limit, cache_size, clear_cache
-
     if action not in _ACTIONS:
         raise ConfigError(f'The cache has no action "{action}". {nearest(action, _ACTIONS)}')
     if action == "clear":
@@ -28,8 +29,6 @@ def cache(
 
 def schema() -> None:
     """Print the JSON Schema of a configuration, for editors."""
-    from fitrank.config import json_schema
-
     typer.echo(json.dumps(json_schema(), indent=1))
 
 
@@ -41,6 +40,4 @@ def mlflow(
     ] = None,
 ) -> None:
     """Log a run to MLflow, and print the id that it gets there."""
-    from fitrank.runs import log_to_mlflow
-
     typer.echo(log_to_mlflow(run, experiment, tracking_uri))

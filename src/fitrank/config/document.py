@@ -10,6 +10,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from fitrank.errors import ConfigError
+from fitrank.tables import without_password
 
 type KeyPath = tuple[Any, ...]
 type Problems = list[tuple[KeyPath, str]]
@@ -34,6 +35,7 @@ _SPACING = re.compile(
     r"|(?<![\t\xa0])[\t\xa0]++(?=#|\r?$)",
     re.MULTILINE,
 )
+_URL = re.compile(r"[A-Za-z][\w+.-]{1,40}://.*")
 _CURLY_QUOTES = re.compile("[“”„‘’](.*)[“”‘’]")
 
 
@@ -64,6 +66,11 @@ def parse(text: str, name: str) -> Document:
         if not re.search(r"(?m)^ *\t", text):
             raise
         return _parse(_with_spaces(text, other), name)
+
+
+def hide_passwords(text: str) -> str:
+    """For a message that quotes what was typed, where a URL may be in the wrong place."""
+    return _URL.sub(lambda url: without_password(url[0]), text)
 
 
 def _with_spaces(text: str, tab: int) -> str:
@@ -107,7 +114,7 @@ def _syntax_message(error: MarkedYAMLError, text: str, name: str) -> str:
         hint = "Put quotes around a value that starts with a sign such as %, @ or *."
     lines = text.splitlines() or [""]
     number = min(mark.line if mark else 0, len(lines) - 1)
-    shown = lines[number].strip()[:100]
+    shown = hide_passwords(lines[number].strip())[:100]
     return f"{name}:{number + 1}  This is not valid YAML: {problem}.\n    {shown}\n{hint}"
 
 

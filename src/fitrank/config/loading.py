@@ -8,13 +8,15 @@ from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
-from fitrank.config.document import MAX_BYTES, Document, KeyPath, Problem, parse
+from fitrank.config.document import MAX_BYTES, Document, KeyPath, Problem, hide_passwords, parse
 from fitrank.config.problems import conflicts, explain
 from fitrank.config.schema import Config, Decision
 from fitrank.config.values import plain
-from fitrank.errors import ConfigError
+from fitrank.errors import ConfigError, key
+from fitrank.tables import without_password
 
 _MAX_SHOWN = 50
+_NONE: Mapping[str, Any] = frozendict()
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Source:
         shown = [self._show(problem) for problem in found[:_MAX_SHOWN]]
         if len(found) > _MAX_SHOWN:
             shown.append(f"There are {len(found) - _MAX_SHOWN:,} more problems.")
-        raise ConfigError("\n".join(shown))
+        raise ConfigError(hide_passwords("\n".join(shown)))
 
     def _line(self, path: KeyPath) -> int:
         heads = (path[:length] for length in range(len(path), 0, -1))
@@ -54,34 +56,53 @@ class Source:
 
     def _show(self, problem: Problem) -> str:
         parts = (f"[{part}]" if type(part) is int else f".{part}" for part in problem.key_path)
-        key, line = "".join(parts).removeprefix("."), self._line(problem.key_path)
+        name, line = "".join(parts).removeprefix("."), self._line(problem.key_path)
         place = f"{self.name}:{line}" if line else self.name
         message = problem.message.replace("\n", "\n    ")
-        told = f"{key}: {message}" if key else message
+        if (option := key(whole := name.partition("[")[0])) != whole:
+            return f"{option}: {message}"
+        told = f"{name}: {message}" if name else message
         return f"{place}  {told}" if place else told
 
 
-def load_config(path: str | PathLike[str]) -> Source:
-    """Read a configuration file. Only a file that is no YAML mapping at all raises here."""
-    return _validate(_read(path), str(path), needs_table=True)
+def load_config(path: str | PathLike[str], overrides: Mapping[str, Any] = _NONE) -> Source:
+    """Read a configuration file. Only a file that is no YAML mapping at all raises here.
+
+    `overrides` replace the file's values, by keys such as `data.target`.
+    """
+    return _validate(_overridden(_read(path), overrides), str(path), needs_table=True)
 
 
-def from_mapping(mapping: Mapping[str, Any]) -> Source:
+def from_mapping(mapping: Mapping[str, Any], overrides: Mapping[str, Any] = _NONE) -> Source:
     """The same from Python, where the table may be in memory and so needs no `data.path`."""
-    return _validate(Document(plain(mapping)), "", needs_table=False)
+    return _validate(_overridden(Document(plain(mapping)), overrides), "", needs_table=False)
+
+
+def _overridden(document: Document, overrides: Mapping[str, Any]) -> Document:
+    for name, value in overrides.items():
+        *sections, last = name.split(".")
+        parent = document.data
+        for section in sections:
+            if parent.get(section) is None:
+                parent[section] = {}
+            parent = parent[section]
+        # A section that is no mapping is reported, and there is nothing in it to override.
+        if isinstance(parent, dict):
+            parent[last] = plain(value)
+    return document
 
 
 def load_decision(path: str | PathLike[str]) -> Decision:
     """The `decision` section of a file, which may also hold just its keys, or just the costs."""
     document = _read(path)
-    given = document.data
-    if "decision" in given:
-        document.data = {"decision": given["decision"]}
+    typed = document.data
+    if "decision" in typed:
+        document.data = {"decision": typed["decision"]}
     else:
-        inner = given if {"costs", "threshold"} & set(given) else {"costs": given}
-        head = ("decision",) if inner is given else ("decision", "costs")
+        inner = typed if {"costs", "threshold"} & set(typed) else {"costs": typed}
+        head = ("decision",) if inner is typed else ("decision", "costs")
         document.data = {"decision": inner}
-        document.lines = {(*head, *key): line for key, line in document.lines.items()}
+        document.lines = {(*head, *at): line for at, line in document.lines.items()}
     document.data["data"] = {"target": "unused"}
     source = _validate(document, str(path), needs_table=False)
     source.check()
@@ -89,15 +110,15 @@ def load_decision(path: str | PathLike[str]) -> Decision:
 
 
 def _read(path: str | PathLike[str]) -> Document:
+    table = f"If it is a table, run: fitrank run {without_password(path)} --target COLUMN"
     try:
         with Path(path).open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ConfigError(
-            f"Cannot read the configuration {path}: {error.strerror}. "
-            "To write one, run: fitrank init --data FILE --target COLUMN"
+            f"Cannot read the configuration {without_password(path)}: {error.strerror}. "
+            f"To write one, run: fitrank init --data FILE --target COLUMN\n{table}"
         ) from None
-    table = f"If it is a table, run: fitrank run {path} --target COLUMN"
     if len(raw) > MAX_BYTES:
         raise ConfigError(f"{path} is over a configuration's {MAX_BYTES / 1e6:g} MB limit. {table}")
     try:
@@ -173,7 +194,7 @@ def _within(data: Any, location: KeyPath) -> KeyPath:
     path: list[Any] = []
     for part in location:
         if isinstance(data, dict) and part not in data:
-            part = next((key for key in data if str(key) == part), part)
+            part = next((name for name in data if str(name) == part), part)
             if type(part) is int and part not in data:
                 continue
         present = range(len(data)) if isinstance(data, list) else data

@@ -8,12 +8,12 @@ from typing import Any, TypeAliasType, get_args
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from fitrank.config.document import KeyPath, Problem
+from fitrank.config.document import KeyPath, Problem, hide_passwords
 from fitrank.config.schema import Config
 from fitrank.config.shorthand import Range
 from fitrank.config.values import as_list
 from fitrank.decisions import ColumnCost, CostSpec
-from fitrank.errors import nearest
+from fitrank.errors import key, nearest
 
 _KEYS = "keys, each on its own indented line with a space after the colon"
 _EXPECTED = frozendict(
@@ -51,6 +51,7 @@ def explain(error: ErrorDetails) -> str:
     if kind == "value_error":
         return str(context["error"])
     shown = repr(found) if isinstance(found, str | int | float | None) else _shape(found)
+    shown = hide_passwords(shown)
     if kind in _EXPECTED:
         return f"Expected {_EXPECTED[kind].format(**context)}, and found {shown[:80]}."
     return f"{error['msg']}, and found {shown[:80]}."
@@ -63,14 +64,17 @@ def conflicts(config: Config) -> Iterator[Problem]:
         yield Problem(("data", "target"), "Name the column to predict, as in: target: price")
     if data.path and data.dataset:
         yield Problem(("data", "dataset"), "data.path names a table too. Keep one of the two.")
+    if data.query and data.dataset:
+        yield Problem(("data", "query"), "An embedded data set is no database. Remove the query.")
     if data.features != "all" and data.exclude:
         yield Problem(("data", "exclude"), "data.features lists the columns. Keep one of the two.")
     if data.fold and data.time:
-        yield Problem(("data", "fold"), "data.time decides the folds too. Keep one of the two.")
+        message = f"{key('data.time')} decides the folds too. Keep one of the two."
+        yield Problem(("data", "fold"), message)
     if evaluation.gap and not data.time:
         yield Problem(("evaluation", "gap"), "A gap is a length of time, so it needs data.time.")
     if evaluation.repeats > 1 and (data.time or data.fold):
-        fixed = "data.time" if data.time else "data.fold"
+        fixed = key("data.time") if data.time else "data.fold"
         message = f"{fixed} fixes the folds, so every repeat would be the same. Remove this key."
         yield Problem(("evaluation", "repeats"), message)
     if evaluation.search in (None, "grid"):
@@ -112,17 +116,17 @@ def _keys(section: Any) -> dict[str, Any]:
 
 def _unknown_key(path: KeyPath) -> str:
     top = keys = _keys(Config)
-    *parents, key = path
+    *parents, last = path
     # The name of a preprocessing group is the user's own, whatever it is.
     for part in parents[:1] if parents[:1] == ["preprocessing"] else parents:
         keys = _keys(inner) if (inner := keys.get(part)) else keys
-    if parents[:1] == ["models"] and key not in top:
-        return f"Unknown key. {nearest(key, keys)} A model's parameters go under params."
-    if key in top:
-        return f'Unknown key here. "{key}" goes at the top level, with no indent.'
+    if parents[:1] == ["models"] and last not in top:
+        return f"Unknown key. {nearest(last, keys)} A model's parameters go under params."
+    if last in top:
+        return f'Unknown key here. "{last}" goes at the top level, with no indent.'
     for name, section in top.items():
-        if section and key in _keys(section):
-            return f'Unknown key here. "{key}" goes under {name}.'
-    if key in ("metric", "scoring"):
+        if section and last in _keys(section):
+            return f'Unknown key here. "{last}" goes under {name}.'
+    if last in ("metric", "scoring"):
         return 'Unknown key. The metric that ranks is "primary_metric", under evaluation.'
-    return f"Unknown key. {nearest(key, keys)}"
+    return f"Unknown key. {nearest(last, keys)}"

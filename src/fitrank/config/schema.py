@@ -30,8 +30,10 @@ from fitrank.config.values import (
     Key,
     Label,
     Many,
+    MetricName,
     Seconds,
     Share,
+    TableSource,
     Text,
     Texts,
     as_list,
@@ -99,8 +101,8 @@ DatasetName = Literal["iris", "wine", "breast_cancer", "digits", "diabetes"]
 
 
 class Data(Section):
-    path: FilePath | None = None
-    """The table: delimited text, xlsx or Parquet."""
+    path: TableSource | None = Field(None, repr=False)
+    """The table: a file, a folder or a glob of files, or a database's URL."""
     query: Text | None = None
     """The SQL that gives the rows of a database. By default, its only table."""
     dataset: Annotated[DatasetName, one_of("an embedded data set", DatasetName)] | None = None
@@ -157,7 +159,7 @@ class Group(Section):
         Many[Annotated[Step, BeforeValidator(shorthand.read_step)]],
         typed_as(shorthand.STEPS_SCHEMA),
     ] = []
-    """imputer, scaler and encoder, applied in order and fitted inside each fold."""
+    """imputer, scaler, encoder and text, applied in order and fitted inside each fold."""
 
 
 class ReductionSpec(Section):
@@ -177,6 +179,8 @@ Values = Annotated[
 ]
 Grid = dict[Key, Values]
 Calibration = Literal["sigmoid", "isotonic"]
+Form = Literal["none", "native", "ordinal", "scaled", "smooth", "engineered"]
+TargetForm = Literal["standard", "relative", "log"]
 
 
 def _grid_or_grids(value: Any, handler: Any) -> Any:
@@ -197,6 +201,10 @@ class ModelSpec(Section):
     """Calibrate the model's probabilities."""
     early_stopping: Flag = False
     """Let a boosted model find its own number of rounds."""
+    preprocessing: Annotated[Form, one_of("a model's preprocessing", Form)] | None = None
+    """This model's input: none is the typed columns as a frame. The rest are forms of auto."""
+    target: Annotated[TargetForm, one_of("a form of the target", TargetForm)] | None = None
+    """Fit on the target standardised, divided by its mean, or as its logarithm."""
     estimator: SkipJsonSchema[Any] = Field(None, exclude=True)
 
     @model_validator(mode="after")
@@ -213,7 +221,7 @@ Split = Literal["auto", "random"]
 class Evaluation(Section):
     test_size: Share = 0.2
     """The share of rows held back to check the result."""
-    test_data: FilePath | None = None
+    test_data: TableSource | None = Field(None, repr=False)
     """A second file to test on, instead of a share."""
     split: Annotated[Split, one_of("a split", Split)] = "auto"
     """random says that new rows will be a random sample, so no group or time is looked for."""
@@ -227,13 +235,15 @@ class Evaluation(Section):
     """How to try settings. grid when models are listed, otherwise race."""
     n_iter: Annotated[int, Field(ge=1), NOT_A_FLAG] = 20
     """How many settings a random search draws for each candidate."""
+    blend: Flag | None = None
+    """Add the candidate blend, a weighted mean of the others. On when no models are listed."""
     time_budget: Seconds | None = None
     """Seconds for the whole command, saving included."""
     fit_timeout: Seconds | None = None
     """Seconds for one fit."""
-    primary_metric: str | None = None
+    primary_metric: MetricName | None = None
     """Picks the parameters inside a candidate, and ranks the candidates."""
-    metrics: Annotated[list[str], many(str)] | None = None
+    metrics: Annotated[list[MetricName], many(str)] | None = None
     """Further metrics, for information."""
     slices: Texts = []
     """Columns by which the report breaks the score down."""

@@ -11,11 +11,13 @@ from fitrank.config.values import as_list, choice, one_or_many, plain
 from fitrank.errors import nearest
 
 # A step's word (`scaler: robust`) sets this option. The first value is the default.
-STEPS = {
-    "imputer": ("strategy", ("mean", "median", "most_frequent", "constant")),
-    "scaler": ("kind", ("standard", "minmax", "robust")),
-    "encoder": ("kind", ("onehot", "ordinal", "target")),
-}
+STEPS = frozendict(
+    {
+        "imputer": ("strategy", ("mean", "median", "most_frequent", "constant")),
+        "scaler": ("kind", ("standard", "minmax", "robust")),
+        "encoder": ("kind", ("onehot", "ordinal", "target")),
+    }
+)
 _IMPUTER_OPTIONS = ("fill_value", "missing_values", "add_indicator", "keep_empty_features", "copy")
 RANGES = ("log_uniform", "uniform", "integer")
 
@@ -43,7 +45,11 @@ def read_step(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value
     word, options = _named(value, "scaler: robust")
-    name = choice(word, STEPS, "a step")
+    name = choice(word, [*STEPS, "text"], "a step")
+    if name == "text":
+        if options:
+            raise ValueError("The step text takes no options. Write: - text")
+        return {"name": name}
     key, kinds = STEPS[name]
     if not isinstance(options, dict):
         options = {} if options is None else {key: options}
@@ -54,7 +60,9 @@ def read_step(value: Any) -> Any:
     return {"name": name, "options": options | {key: kind}}
 
 
-def write_step(name: str, options: dict[str, Any]) -> dict[str, Any]:
+def write_step(name: str, options: dict[str, Any]) -> Any:
+    if not options:
+        return name
     return {name: options[STEPS[name][0]] if len(options) == 1 else options}
 
 
@@ -124,8 +132,8 @@ def write_estimator(estimator: Any) -> tuple[str, dict[str, list[Any]]]:
     """The class and the parameters that rebuild an estimator object."""
     kind = type(estimator)
     defaults = {name: each.default for name, each in signature(kind).parameters.items()}
-    given = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
-    params = {key: [plain(v)] for key, v in given.items() if repr(v) != repr(defaults.get(key))}
+    current = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+    params = {key: [plain(v)] for key, v in current.items() if repr(v) != repr(defaults.get(key))}
     public = kind.__module__.partition("._")[0]
     module = public if public.startswith("sklearn.") else kind.__module__
     return f"{module}.{kind.__name__}", params
@@ -145,7 +153,7 @@ _STEP_OPTIONS = {
     name: {"anyOf": [{"enum": [*kinds, None]}, {"type": "object"}]}
     for name, (_, kinds) in STEPS.items()
 }
-STEPS_SCHEMA = one_or_many({"anyOf": [{"enum": list(STEPS)}, _single_key(_STEP_OPTIONS)]})
+STEPS_SCHEMA = one_or_many({"anyOf": [{"enum": [*STEPS, "text"]}, _single_key(_STEP_OPTIONS)]})
 REDUCTIONS_SCHEMA = one_or_many(
     {"anyOf": [{"type": ["string", "null"]}, {"type": "object", "maxProperties": 1}]}
 )

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike, fspath
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WithJsonSchema
 
-from fitrank.errors import nearest
-from fitrank.tables import seconds
+from fitrank.errors import ConfigError, nearest
+from fitrank.tables import seconds, without_password
+lazy from fitrank.metrics import metric_name
 
 T = TypeVar("T")
 
@@ -98,6 +99,13 @@ def _label(value: Any) -> Any:
     return value
 
 
+def _metric(value: Any) -> Any:
+    try:
+        return metric_name(value) if callable(value) else value
+    except ConfigError as error:
+        raise ValueError(str(error)) from None
+
+
 def _folder_name(name: str) -> str | None:
     if re.search(r'[/\\:*?"<>|\x00-\x1f]', name) or not 0 < len(name.encode()) <= 200:
         return (
@@ -133,5 +141,7 @@ Seconds = Annotated[
 ]
 Gap = Annotated[int | float | str, BeforeValidator(_gap)]
 FilePath = Annotated[Text, Field(min_length=1), refusing(_path)]
+TableSource = Annotated[FilePath, PlainSerializer(without_password, return_type=str)]
+MetricName = Annotated[str, BeforeValidator(_metric)]
 FolderName = Annotated[Text, refusing(_folder_name)]
 DottedName = Annotated[str, refusing(_module)]
