@@ -1,10 +1,9 @@
-"""The main job: from a table to a verdict and a model."""
+"""The main job: from a table to a verdict and a model. `job.py` reads from top to bottom."""
 
 lazy from fitrank.benchmark.api import Benchmark
-lazy from fitrank.benchmark.concluding import conclude
 lazy from fitrank.benchmark.exporting import export
-lazy from fitrank.benchmark.intake import take_in
-lazy from fitrank.benchmark.job import run_plan
-lazy from fitrank.benchmark.planning import Plan, make_plan
+lazy from fitrank.benchmark.job import plan_run, run_plan
+lazy from fitrank.benchmark.planning import Plan
 lazy from fitrank.benchmark.reading import Rows
+lazy from fitrank.benchmark.reranking import rerank
 lazy from fitrank.benchmark.results import Results, compare_rankings, load_results

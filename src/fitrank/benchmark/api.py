@@ -5,9 +5,7 @@ from os import PathLike, fspath
 from time import monotonic
 from typing import Any, Self
 
-from fitrank.benchmark.intake import take_in
-from fitrank.benchmark.job import run_plan
-from fitrank.benchmark.planning import make_plan
+from fitrank.benchmark.job import plan_run, run_plan
 from fitrank.benchmark.reading import Rows
 from fitrank.benchmark.results import Results
 from fitrank.config import Config, Data, from_mapping, load_config
@@ -50,12 +48,12 @@ class Benchmark:
 
     def validate(self) -> Config:
         """Check everything against the data, fit nothing, and return the choices made."""
-        return make_plan(take_in(self._source, self._rows)).scoring.config
+        return plan_run(self._source, self._rows).scoring.config
 
     def run(self, *, cache: bool = False) -> Results:
         """Nothing is written, unless `cache` lets it share finished trials with other runs."""
         started = monotonic()
-        plan = make_plan(take_in(self._source, self._rows))
+        plan = plan_run(self._source, self._rows)
         with progress_bar() as progress:
             return Results(run_plan(plan, started, cache, progress), self._rows)
 

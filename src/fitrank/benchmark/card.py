@@ -11,15 +11,15 @@ from fitrank.decisions import Constraint
 from fitrank.metrics import Unscorable, get_metric
 from fitrank.predictor import Card, fit_spread
 from fitrank.ranking import score_interval
-from fitrank.runs import Record
+from fitrank.runs import Run
 
 
-def make_card(record: Record, frame: pd.DataFrame | None = None) -> Card:
+def make_card(run: Run, frame: pd.DataFrame | None = None) -> Card:
     """Without the table's `frame`, the card has no profile of the columns."""
-    scoring, facts, saved = record.scoring, record.data, record.saved
+    scoring, facts, saved = run.scoring, run.data, run.saved
     data, decision, seen = scoring.config.data, scoring.config.decision, scoring.validation
     assert saved.output is not None
-    rows, scores = len(seen.rows) // seen.repeats, tuple(_expected_scores(record))
+    rows, scores = len(seen.rows) // seen.repeats, tuple(_expected_scores(run))
     expectations = Expectations(
         rows,
         tuple(habits(seen, saved.output, scoring.splits.group)),
@@ -41,7 +41,7 @@ def make_card(record: Record, frame: pd.DataFrame | None = None) -> Card:
         facts.cost_columns,
         None if data.missing is None else tuple(data.missing),
         dict(data.types),
-        {} if frame is None else _profile(record, frame),
+        {} if frame is None else _profile(run, frame),
         expectations,
         None
         if seen.truth.n_classes
@@ -49,9 +49,8 @@ def make_card(record: Record, frame: pd.DataFrame | None = None) -> Card:
     )
 
 
-def _expected_scores(record: Record) -> Iterator[Expected]:
-    scoring, saved, ranking = record.scoring, record.saved, record.ranking
-    interval = ranking.expected if saved is ranking.winner else ranking.intervals[saved.label]
+def _expected_scores(run: Run) -> Iterator[Expected]:
+    scoring, saved, interval = run.scoring, run.saved, run.verdict.expected
     seen, output = scoring.validation, saved.output
     folds = seen.folds[: len(seen.folds) // seen.repeats]
     yield Expected(scoring.metric.name, interval, saved.fold_scores[: len(folds)])
@@ -65,9 +64,9 @@ def _expected_scores(record: Record) -> Iterator[Expected]:
             )
 
 
-def _profile(record: Record, frame: pd.DataFrame) -> dict[str, Profile]:
+def _profile(run: Run, frame: pd.DataFrame) -> dict[str, Profile]:
     """Of the rows that the saved model was fitted on."""
-    scoring, facts = record.scoring, record.data
+    scoring, facts = run.scoring, run.data
     config, groups = scoring.config, scoring.splits.group
     rows = np.arange(len(frame)) if config.output.refit == "all" else np.sort(scoring.splits.train)
     untested = {config.data.time: "the time", config.data.group: "the group"}

@@ -10,7 +10,7 @@ log = logging.getLogger("fitrank")
 
 
 def export(run: Run, path: Path) -> Path:
-    output, stopped = run.record.scoring.config.output, None
+    output, stopped = run.scoring.config.output, None
     with new_folder(path) as folder:
         if output.save_best_model and not isinstance(run.model, Absent):
             run.model.write(folder)

@@ -1,5 +1,7 @@
 """Which of the features the models are given."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fitrank.checks import Screening
@@ -20,7 +22,7 @@ def columns_to_leave_out(config: Config, screening: Screening, chosen: bool) -> 
     return [name for name in (*useless, *(screening.leaks if chosen else ())) if name not in named]
 
 
-def input_columns(config: Config, dataset: Dataset, left_out: list[str]) -> tuple[Column, ...]:
+def input_columns(config: Config, dataset: Dataset, left_out: Sequence[str]) -> tuple[Column, ...]:
     by_name = {column.name: column for column in dataset.table.columns}
     names = [name for name in dataset.features if name not in left_out]
     time, data = config.data.time, config.data
@@ -33,7 +35,7 @@ def input_columns(config: Config, dataset: Dataset, left_out: list[str]) -> tupl
 
 
 def protections(
-    config: Config, screening: Screening, left_out: list[str], twins: np.ndarray | None
+    config: Config, screening: Screening, left_out: Sequence[str], twins: np.ndarray | None
 ) -> list[str]:
     """What was done to keep the score honest, where no finding says it."""
     reasons = []

@@ -1,111 +1,96 @@
-"""The workers, the cache and the final fits of one run."""
+"""The workers of one run, and the search that they carry out."""
 
-import math
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
-from statistics import fmean
+import numpy as np
 
 from fitrank.benchmark.planning import Plan
-from fitrank.models import Fitted, sources_in
-from fitrank.ranking import Entry
-from fitrank.runs import Record, Refit
-from fitrank.search import Budget, Dispatcher, Finals, Key, LocalPool, Memory, Pool, Problem
+from fitrank.candidates import Candidate
+from fitrank.models import model_inputs
+from fitrank.ranking import Predictions
+from fitrank.runs import Scenario
+from fitrank.search import Budget, Fitter, Problem, Progress
 
-_NO_TIME = "The time budget left no room to fit it on all training rows."
-
-
-@dataclass(frozen=True)
-class Models:
-    """The saved candidate fitted on the training rows, and as it is to be saved."""
-
-    on_train: Fitted | None
-    to_save: Fitted | None
-    error: str = ""
+# The verdict, saving and the report, on top of what grows with the rows.
+_CLOSING_S = 1.2
+_CLOSING_S_A_ROW = 4e-6
 
 
-@dataclass(frozen=True)
-class Fitter:
-    plan: Plan
-    dispatcher: Dispatcher
-    memory: Memory | None
-    finals: Finals
+def fitter_for(
+    plan: Plan, cache: bool, *, started: float | None = None, here: bool = False
+) -> Fitter:
+    """A time budget counts from `started`.
 
-    def request(
-        self, entry: Entry, *, every_row: bool = False, model: bool = False, turn: float = 0
-    ) -> Key:
-        """Ask for the final fit of a candidate's chosen setting."""
-        candidate, position = entry.candidate, entry.setting
-        assert position is not None
-        names = (candidate.model, candidate.reduction)
-        unfitted = next(
-            each for each in self.plan.candidates if (each.model, each.reduction) == names
-        )
-        setting = candidate.settings[position]
-        blueprint = unfitted.settings[position].finalised(setting.learned)
-        # Its trials may have shared their seconds with other settings.
-        seconds = 1.3 * max(fmean(each.fit_s or [0]) for each in candidate.settings)
-        split = self.plan.test_split + every_row
-        return self.finals.request(split, blueprint, seconds, model=model, turn=turn)
-
-    def finish(self, record: Record, budget: Budget | None = None) -> tuple[Record, Models]:
-        """The record with a test output for every ranked candidate, and the model to save."""
-        every_row = record.scoring.config.output.refit == "all"
-        on_train = self.request(record.saved, model=True, turn=-2)
-        to_save = self.request(record.saved, every_row=every_row, model=True, turn=-3)
-        winner = self.request(record.ranking.winner, turn=-1)
-        missing = [s for s in record.ranking.entries if s.status == "ok" and not record.refit(s)]
-        keys = [self.request(s, turn=rank if budget else 0) for rank, s in enumerate(missing)]
-        self.finals.wait([on_train, to_save, winner])
-        self.finals.wait(keys, budget.fits_end if budget else math.inf)
-
-        refits = dict(record.refits)
-        for entry, key in zip(missing, keys, strict=True):
-            assert entry.setting is not None
-            trial = self.finals.trial(key)
-            refits[entry.label, entry.setting] = (
-                Refit(trial.output, trial.fit_s, trial.predict_us, trial.error)
-                if trial
-                else Refit(None, error=_NO_TIME)
-            )
-        first, last = self.finals.trial(on_train), self.finals.trial(to_save)
-        assert first and last
-        return record.with_refits(refits), Models(first.model, last.model, last.error)
-
-
-@contextmanager
-def fitter_for(plan: Plan, cache: bool, *, here: bool = False) -> Iterator[Fitter]:
-    """`here` ignores `project.cluster`: a stored run must not decide where the table is sent."""
-    problem, timeout = plan.problem(), plan.scoring.config.evaluation.fit_timeout
-    with ExitStack() as stack:
-        memory = None
-        if cache:
-            memory = stack.enter_context(closing(Memory(problem, plan.data.fingerprint)))
-        dispatcher = stack.enter_context(
-            closing(Dispatcher(problem, _pool(plan, problem, cache, here), timeout))
-        )
-        if plan.scoring.config.output.save_best_model:
-            # This takes half a second, which would otherwise come after the last fit.
-            dispatcher.chores.append(partial(import_module, "skops.io"))
-        yield Fitter(plan, dispatcher, memory, Finals(dispatcher, memory))
-
-
-def _pool(plan: Plan, problem: Problem, cache: bool, here: bool) -> Pool:
+    `here` ignores `project.cluster`: a stored run must not decide where the table is sent.
+    """
     config = plan.scoring.config
-    n_jobs, evaluation = config.project.n_jobs, config.evaluation
-    foreign = {
-        each.key for unfitted in plan.candidates for each in unfitted.settings if each.foreign
-    }
-    sources = sources_in("".join(foreign))
-    if config.project.cluster and not here:
-        from fitrank.search import ClusterPool
+    return Fitter(
+        _problem(plan),
+        plan.candidates,
+        n_jobs=config.project.n_jobs,
+        cluster=None if here else config.project.cluster,
+        fit_timeout=config.evaluation.fit_timeout,
+        budget=None if started is None else _budget(plan, started),
+        cache=plan.data.fingerprint if cache else None,
+        isolate=any(spec.class_ for spec in config.models or ()),
+    )
 
-        return ClusterPool(config.project.cluster, sources)
-    # With n_jobs: 1, estimators from Python stay in the caller's process, as in scikit-learn. But
-    # the cache goes by a module's files, and only a new process is sure to run what they now say.
-    imported = any(spec.class_ for spec in config.models or ())
-    limited = bool(evaluation.fit_timeout or evaluation.time_budget)
-    isolate = limited or bool(foreign and (imported or n_jobs != 1 or (cache and sources)))
-    return LocalPool(problem, n_jobs, isolate, reuse=not foreign)
+
+def search(plan: Plan, fitter: Fitter, progress: Progress) -> tuple[Candidate[Predictions], ...]:
+    scoring, evaluation = plan.scoring, plan.scoring.config.evaluation
+
+    def refit_early(candidate: Candidate[Predictions]) -> None:
+        entry = scoring.judge.choose(candidate)
+        # Under a budget, the time for final fits goes to the best candidates, once they are known.
+        if entry.status == "ok" and entry.setting is not None and not evaluation.time_budget:
+            fitter.submit(plan.final_setting(candidate, entry.setting), training_rows(plan))
+
+    race = evaluation.search == "race"
+    return tuple(
+        fitter.search(scoring.judge, race=race, on_candidate=refit_early, progress=progress)
+    )
+
+
+def training_rows(plan: Plan) -> int:
+    """Which of the problem's splits fits on the training rows, and predicts the test rows."""
+    return len(plan.scoring.splits.folds)
+
+
+def every_row(plan: Plan) -> int:
+    return training_rows(plan) + 1
+
+
+def folds_of(scenario: Scenario, plan: Plan) -> range:
+    start = every_row(plan) + 1
+    for each in plan.scenarios:
+        if each is scenario:
+            break
+        start += len(each.splits.folds)
+    return range(start, start + len(scenario.splits.folds))
+
+
+def _problem(plan: Plan) -> Problem:
+    dataset, splits = plan.dataset, plan.scoring.splits
+    final = ((splits.train, splits.test), (np.arange(len(dataset)), np.arange(0)))
+    further = (fold for scenario in plan.scenarios for fold in scenario.splits.folds)
+    return Problem(
+        X=model_inputs(dataset.table.frame, plan.data.inputs),
+        y=dataset.target.values,
+        classes=dataset.target.classes if len(dataset.target.classes) else None,
+        splits=(*splits.folds, *final, *further),
+        n_folds=len(splits.folds),
+        weight=dataset.weight,
+        group=splits.group,
+        time=dataset.time,
+        gap=splits.gap,
+        seed=plan.scoring.seed,
+    )
+
+
+def _budget(plan: Plan, started: float) -> Budget | None:
+    config = plan.scoring.config
+    if not (seconds := config.evaluation.time_budget):
+        return None
+    closing_s = _CLOSING_S + _CLOSING_S_A_ROW * len(plan.dataset)
+    further = sum(len(scenario.splits.folds) for scenario in plan.scenarios)
+    return Budget(
+        seconds, started + seconds, closing_s, 1 + (config.output.refit == "all") + further
+    )

@@ -3,20 +3,21 @@
 import logging
 from dataclasses import replace
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fitrank.benchmark.card import make_card
-from fitrank.benchmark.concluding import conclude
-from fitrank.benchmark.reading import Rows
+from fitrank.benchmark.reading import Rows, read_dataset
 from fitrank.benchmark.scoring import check_folds, settle_scoring
+from fitrank.checks import Finding
 from fitrank.config import Config, Decision, Problems, Source, changed
-from fitrank.data import positive_class
+from fitrank.data import Dataset, fingerprint, positive_class
 from fitrank.errors import ConfigError, DataError
 from fitrank.predictor import Absent, Kept
-from fitrank.runs import Record, Run
-
-if TYPE_CHECKING:
-    from fitrank.benchmark.planning import Plan
+from fitrank.runs import DataSummary, Run, Scoring, conclude, members
+lazy from fitrank.benchmark.fitting import fitter_for
+lazy from fitrank.benchmark.planning import Plan, candidates_of
+lazy from fitrank.benchmark.refitting import fit_scenarios, with_model
+lazy from fitrank.benchmark.refitting import refit as refit_ranked
 
 _WITHOUT = "To rank again without fitting, pass --no-refit (in Python, refit=False)."
 
@@ -32,29 +33,41 @@ def rerank(
     cache: bool = False,
 ) -> Run:
     """With `refit`, settings that are now chosen are fitted for their test scores and the model."""
-    started = monotonic()
-    record = _under_new_terms(run.record, metric, positive, decision, rows)
-    kept = _carried_over(run, record)
-    unfitted = any(s.status == "ok" and not record.refit(s) for s in record.ranking.entries)
-    if refit and (unfitted or isinstance(kept, Absent)):
-        from fitrank.benchmark.fitting import fitter_for
-        from fitrank.benchmark.job import finish
-
-        plan = replace(_plan_again(run.record, rows), scoring=record.scoring)
-        with fitter_for(plan, cache, here=True) as fitter:
-            again = finish(record, fitter)
-    else:
-        again = conclude(record, kept)
-        same = not isinstance(kept, Absent) and record.scoring.metric.name == run.verdict.metric
-        same = same and decision is None and positive is None
-        again = replace(again, importance=run.importance if same else {})
+    started, rows = monotonic(), rows or Rows()
+    scoring, data = _rescored(run, metric, positive, decision, rows)
+    again = conclude(scoring, data, run.candidates, run.refits, run.scenarios)
+    again = replace(again, model=_carried_over(run, again))
+    if refit and _lacks_fits(again):
+        again = _fitted(again, _dataset(run, rows), rows, cache)
+    elif not isinstance(again.model, Absent) and not _changes(run.scoring, scoring):
+        again = replace(again, importance=run.importance)
     return replace(again, seconds=monotonic() - started)
 
 
-def _under_new_terms(
-    old: Record, metric: str | None, positive: Any, decision: Decision | None, rows: Rows | None
-) -> Record:
-    scoring, facts, before = old.scoring, old.data, old.scoring.config
+def _lacks_fits(run: Run) -> bool:
+    ranking = run.ranking
+    offered = members(ranking.winner) | members(ranking.recommended)
+    return (
+        isinstance(run.model, Absent)
+        or any(entry.status == "ok" and not run.refit(entry) for entry in ranking.entries)
+        or any(each.cautious and offered.keys() - each.refits.keys() for each in run.scenarios)
+    )
+
+
+def _fitted(run: Run, dataset: Dataset, rows: Rows, cache: bool) -> Run:
+    _, candidates = candidates_of(run.scoring.config, dataset, run.data.inputs, rows)
+    plan = Plan(run.scoring, run.data, dataset, candidates, run.scenarios)
+    with fitter_for(plan, cache, here=True) as fitter:
+        refits, fitted = refit_ranked(plan, fitter, run.ranking, done=run.refits)
+        scenarios = fit_scenarios(plan, fitter, run.ranking)
+    run = conclude(run.scoring, run.data, run.candidates, refits, scenarios)
+    return replace(with_model(run, fitted, dataset), cached_trials=fitter.cached_trials)
+
+
+def _rescored(
+    old: Run, metric: str | None, positive: Any, decision: Decision | None, rows: Rows
+) -> tuple[Scoring, DataSummary]:
+    scoring, data, before = old.scoring, old.data, old.scoring.config
     target, side = scoring.target, scoring.side
     if positive is not None:
         if target.task == "regression":
@@ -64,9 +77,9 @@ def _under_new_terms(
         before = changed(before, data={"positive": classes[target.positive or 0]})
     decision = decision or before.decision
     needed = decision.costs.columns if decision.costs else ()
-    known = {column.name: column for column in (*facts.inputs, *facts.cost_columns)}
+    known = {column.name: column for column in (*data.inputs, *data.cost_columns)}
     if absent := [name for name in needed if name not in side or name not in known]:
-        table = _plan_again(old, rows).dataset.table
+        table = _dataset(old, rows).table
         found = [name for name in absent if name in table.names]
         side = side.assign(**{name: table.frame[name] for name in found})
         known |= {column.name: column for column in table.columns}
@@ -79,7 +92,7 @@ def _under_new_terms(
         metric = was
     evaluation = {"primary_metric": metric, "metrics": [was, *(before.evaluation.metrics or ())]}
     config: Config = changed(before, decision=decision, evaluation=evaluation)
-    choices = list(facts.choices)
+    choices = list(data.choices)
     while True:
         settled, reasons, problems = settle_scoring(config, target, scoring.weight, side)
         config, dropped = _without_misfits(config, problems, inherited)
@@ -89,28 +102,56 @@ def _under_new_terms(
     Source(settled).check(problems)
     config = settled
     choices += reasons
-    for choice in choices[len(facts.choices) :]:
+    for choice in choices[len(data.choices) :]:
         logging.getLogger("fitrank").warning("%s", choice)
-    facts = replace(
-        facts,
-        choices=tuple(choices),
-        cost_columns=tuple(known[name] for name in needed),
-        ranked_before=(*facts.ranked_before, was),
-    )
     scoring = replace(scoring, config=config, target=target, side=side)
     check_folds(scoring)
-    return replace(old, scoring=scoring, data=facts)
+    return scoring, replace(
+        data,
+        choices=tuple(choices),
+        cost_columns=tuple(known[name] for name in needed),
+        findings=(*data.findings, *_aim_changed(old, scoring)),
+        ranked_before=(*data.ranked_before, was),
+    )
+
+
+def _changes(before: Scoring, after: Scoring) -> list[str]:
+    """What differs in how the candidates are scored."""
+    old, new = before.config.decision, after.config.decision
+    differs = {
+        "metric": before.metric.name != after.metric.name,
+        "costs": old.costs != new.costs,
+        "threshold": old.threshold != new.threshold,
+        "positive class": before.target.positive != after.target.positive,
+    }
+    return [name for name, has_changed in differs.items() if has_changed]
+
+
+def _aim_changed(old: Run, scoring: Scoring) -> list[Finding]:
+    """Under the same name, a metric with other costs or another class is another metric."""
+    changes, first = _changes(old.scoring, scoring), (*old.data.ranked_before, None)[0]
+    said = any(finding.code == "metric-changed" for finding in old.data.findings)
+    if not changes or said or (first or old.verdict.metric) != scoring.metric.name:
+        return []
+    if not (changes := [change for change in changes if change != "metric"]):
+        return []
+    message = (
+        f"The {' and the '.join(changes)} changed after the first results were seen. Each such "
+        "try is one more chance to pick the luckiest model, so go by the aim that you had first, "
+        "or check this one on new rows."
+    )
+    return [Finding("metric-changed", message)]
 
 
 def _without_misfits(
     config: Config, problems: Problems, inherited: bool
 ) -> tuple[Config, list[str]]:
-    """What the old run asked for on the side must not block the new terms. Says what goes."""
+    """What the old run asked for on the side must not block the new ranking. Says what goes."""
     metrics, paths = config.evaluation.metrics or [], {path for path, _ in problems}
     unfit = [name for i, name in enumerate(metrics) if ("evaluation", "metrics", i) in paths]
     if unfit:
         kept = [name for name in metrics if name not in unfit]
-        told = f"Left out, since it cannot be scored on the new terms: {', '.join(unfit)}."
+        told = f"Left out, since it cannot be scored this way: {', '.join(unfit)}."
         return changed(config, evaluation={"metrics": kept}), [told]
     threshold = config.decision.threshold
     if inherited and threshold is not None and ("decision", "threshold") in paths:
@@ -119,30 +160,29 @@ def _without_misfits(
     return config, []
 
 
-def _carried_over(run: Run, record: Record) -> Kept:
-    """The old model with its new rule, if the same setting is still the one to save."""
-    saved, old = record.saved, run.model
-    if not isinstance(old, Absent) and (saved.label, saved.setting) == (
-        old.card.label,
-        old.card.setting,
+def _carried_over(old: Run, new: Run) -> Kept:
+    """The old model with its new rule, if it is made of the same settings as the one to save."""
+    model, saved = old.model, new.saved
+    if not isinstance(model, Absent) and (saved.label, saved.setting) == (
+        model.card.label,
+        model.card.setting,
     ):
-        return old.under(replace(make_card(record), profile=old.card.profile))
+        return model.under(replace(make_card(new), profile=model.card.profile))
     return Absent(f"{saved.label} would need a fit, and none was allowed. Rank again with refits.")
 
 
-def _plan_again(record: Record, rows: Rows | None) -> Plan:
+def _dataset(run: Run, rows: Rows) -> Dataset:
     """The table is not stored with the results, so it is read again, and must be the same."""
-    from fitrank.benchmark.intake import take_in
-    from fitrank.benchmark.planning import make_plan
-
-    config, facts, rows = record.scoring.config, record.data, rows or Rows()
-    if rows.table is None and not (facts.path or config.data.dataset):
+    config, data = run.scoring.config, run.data
+    if rows.table is None and not (data.path or config.data.dataset):
         raise DataError(f"This needs the table, which was in memory: pass it as data=. {_WITHOUT}")
-    config = changed(config, data={"path": facts.path}, evaluation={"test_data": facts.test_path})
+    config = changed(config, data={"path": data.path}, evaluation={"test_data": data.test_path})
     try:
-        plan = make_plan(take_in(Source(config), rows))
+        _, dataset = read_dataset(Source(config), rows)
     except (ConfigError, DataError) as error:
         raise type(error)(f"{error}\n{_WITHOUT}") from error
-    if plan.data.fingerprint != facts.fingerprint:
-        raise DataError(f"{facts.source} has changed since the run. {_WITHOUT}")
-    return plan
+    # In format 1, the name of a series was no feature.
+    features = tuple(name for name in dataset.features if name != config.data.group)
+    if data.fingerprint not in map(fingerprint, (dataset, replace(dataset, features=features))):
+        raise DataError(f"{data.source} has changed since the run. {_WITHOUT}")
+    return dataset

@@ -42,19 +42,19 @@ class Results:
     @property
     def config(self) -> Config:
         """With every default and automatic choice filled in."""
-        return self._run.record.scoring.config
+        return self._run.scoring.config
 
     @property
     def choices(self) -> tuple[str, ...]:
         """What was found in the table or decided for you, each with its reason."""
-        return self._run.record.data.choices
+        return self._run.data.choices
 
     def leaderboard(self) -> pd.DataFrame:
         return leaderboard_frame(self._run.leaderboard)
 
     def trials(self) -> pd.DataFrame:
         """A row for each setting and fold."""
-        return trials_frame(self._run.record)
+        return trials_frame(self._run.scoring, self._run.candidates)
 
     def verdict(self) -> Verdict:
         return self._run.verdict
@@ -77,7 +77,7 @@ class Results:
 
     def curve(self, name: str, label: str | None = None, *, positive: Any = None) -> pd.DataFrame:
         """A curve from the out-of-fold output. With many classes, name the `positive` one."""
-        truth = self._run.record.scoring.validation.truth
+        truth = self._run.scoring.validation.truth
         if positive is not None:
             if (code := find_label(positive, self._classes)) is None:
                 known = nearest(positive, map(str, self._classes))
@@ -141,10 +141,10 @@ class Results:
 
     @property
     def _classes(self) -> list[Any]:
-        return list(self._run.record.scoring.target.classes.tolist())
+        return list(self._run.scoring.target.classes.tolist())
 
     def _decided(self, label: str | None) -> tuple[Entry, Output]:
-        entries = {each.label: each for each in self._run.record.ranking.entries}
+        entries = {each.label: each for each in self._run.ranking.entries}
         if (entry := entries.get(label or self._run.verdict.winner)) is None:
             raise ConfigError(f'"{label}" is not a candidate. {nearest(label, entries)}')
         if entry.output is None:
@@ -153,7 +153,7 @@ class Results:
 
     def _by_row(self, frame: pd.DataFrame) -> pd.DataFrame:
         """In the order of the training rows, which is that of `train_test_split`."""
-        scoring = self._run.record.scoring
+        scoring = self._run.scoring
         rows, train = scoring.validation.rows, scoring.splits.train
         return frame.groupby(rows).mean().loc[train[np.isin(train, rows)]].rename_axis("row")
 

@@ -156,14 +156,10 @@ def _source(file: Path, given: dict[str, Any]) -> Source:
 
 
 def _plan(source: Source) -> Plan:
-    from fitrank.benchmark import Rows, take_in
-
-    intake = take_in(source, Rows())
-
-    from fitrank.benchmark import make_plan
+    from fitrank.benchmark import Rows, plan_run
     from fitrank.report import wrapped
 
-    plan = make_plan(intake)
+    plan = plan_run(source, Rows())
     splits, facts = plan.scoring.splits, plan.data
     settings = sum(len(unfitted.settings) for unfitted in plan.candidates)
     size = (

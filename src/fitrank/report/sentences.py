@@ -1,17 +1,21 @@
 """The verdict in plain words, for the terminal, the notebook and the page alike."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from math import floor, isfinite, log10
 
 from fitrank.decisions import Outcome
+from fitrank.errors import key
 from fitrank.ranking import Interval
-from fitrank.runs import Run, row_label
+from fitrank.runs import Run, ScenarioScore, row_label
 
 _MOST_NAMED = 4
 _LAZY = {
     "majority_class": "Always answering the commonest class",
     "random_guess": "Guessing at random",
     "flag_everything": "Flagging every row",
+    "flag_nothing": "Flagging no row",
+    "flag_at_random": "Flagging rows at random",
     "cheapest_guess": "The best blind answer",
     "mean": "Always answering the mean",
     "median": "Always answering the median",
@@ -24,7 +28,8 @@ def figure(value: float, like: float | None = None) -> str:
     if not isfinite(value) or not 1e-5 < (size or 1) < 1e12 or abs(value) > 1e12:
         return f"{value:.3g}"
     magnitude = floor(log10(size or 1))
-    return f"{value:z,.{max(0, 3 - magnitude - (magnitude < 0))}f}"
+    # By way of twelve digits, so that float noise cannot round one figure two ways.
+    return f"{Decimal(f'{value:.12g}'):z,.{max(0, 3 - magnitude - (magnitude < 0))}f}"
 
 
 def span(interval: Interval, like: float | None = None) -> str:
@@ -34,12 +39,18 @@ def span(interval: Interval, like: float | None = None) -> str:
 
 def headline(run: Run) -> list[str]:
     """Who won and what to expect. A suspected leak comes before the expected score."""
-    return [*_ranking(run), *_leak(run), *_expectation(run), *run.verdict.notes]
+    return [*_ranking(run), *_leak(run), *_expectation(run), *_baseline(run), *run.verdict.notes]
 
 
 def details(run: Run) -> list[str]:
-    """The decision, the model that is kept, and what would change the winner."""
-    return [*_decision(run), *_saved(run), *_alternatives(run)]
+    """The decision, the other model on offer, and what would change the winner."""
+    return [*_decision(run), *_other_model(run), *_alternatives(run)]
+
+
+def caveats(run: Run) -> list[str]:
+    """What nobody who reads the expected score should miss."""
+    compared = _expectation(run) if len(run.verdict.scenarios) > 1 else ()
+    return [*_leak(run), *compared, *run.verdict.notes]
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -66,8 +77,10 @@ def _ranking(run: Run) -> Iterator[str]:
         yield f"{first}, ahead of {list(named.values())[1]}{judged}."
     else:
         yield f"{first}."
-    if verdict.recommended != verdict.winner:
-        yield f"Take {verdict.recommended}: it is simpler."
+    if verdict.saved != verdict.winner:
+        yield f"Take {verdict.saved}, which is simpler: it is saved, and the figures are its own."
+    elif verdict.recommended != verdict.winner:
+        yield f"Take {verdict.saved}: it is saved, and the figures are its own."
     yield from _dropped(run)
 
 
@@ -80,19 +93,21 @@ def _dropped(run: Run) -> Iterator[str]:
         yield f"Time ran out for {_listed(late)}, which might have done better."
 
 
-def _saved(run: Run) -> Iterator[str]:
-    """Where there is a choice, which one is saved. The other figures are the winner's."""
-    verdict = run.verdict
-    if verdict.recommended == verdict.winner:
+def _other_model(run: Run) -> Iterator[str]:
+    verdict, other = run.verdict, run.verdict.alternative
+    if other is None:
         return
-    if verdict.saved == verdict.winner:
-        yield f"To save {verdict.recommended} and not the winner, set output.model: recommended."
-        return
-    threshold = run.saved.rule.threshold
-    own = ""
-    if threshold is not None and threshold != verdict.threshold:
-        own = f", with a threshold of its own ({threshold:.3g})"
-    yield f"output.model picks {verdict.saved}{own}. The figures here are {verdict.winner}'s."
+    simpler = other.label == verdict.recommended
+    figures = [f"expect about {span(other.expected, verdict.expected.value)}"]
+    if other.threshold is not None:
+        figures.append(f"at a threshold of {other.threshold:.3g}")
+    yield (
+        f"{other.label} is {'tied and simpler' if simpler else 'the winner'}: {' '.join(figures)}. "
+        f"To save it, set {key('output.model')} to {'recommended' if simpler else 'winner'}."
+    )
+    speeds = {row_label(row): row["predict_us"] for row in run.leaderboard}
+    if (its := speeds[other.label]) and (own := speeds[verdict.saved]) and "blend" in speeds:
+        yield f"It takes {its:.2g} µs to predict a row, and {verdict.saved} {own:.2g}."
 
 
 def _leak(run: Run) -> Iterator[str]:
@@ -103,16 +118,47 @@ def _leak(run: Run) -> Iterator[str]:
 
 
 def _expectation(run: Run) -> Iterator[str]:
-    verdict = run.verdict
+    verdict, like = run.verdict, run.verdict.expected.value
     tested = f"; the test rows gave {span(verdict.test)}" if verdict.test else ""
-    yield f"Expect about {span(verdict.expected)} on new rows{tested}."
+    kinds = [each for each in verdict.scenarios if each.kind != "without"]
+    promised = next((each for each in kinds if each.score == verdict.expected), None)
+    others = [each for each in kinds if each is not promised]
+    rows = (
+        _rows(promised) if promised and (others or promised.kind != "like_these") else "on new rows"
+    )
+    both = "".join(
+        f", and {figure(each.score.value, like)} {_rows(each)}" for each in others if each.score
+    )
+    if tested and promised is not None and promised is not kinds[0]:
+        tested = tested.replace("test rows", "test rows, which are like these,")
+    yield f"Expect about {span(verdict.expected)} {rows}{both}{tested}."
+    for each in verdict.scenarios:
+        if each.kind == "without" and each.score:
+            names = _listed([f'"{name}"' for name in each.columns])
+            yield f"That is with {names}. Fitted without, expect about {span(each.score)}."
+        elif not each.score and each.kind != "like_these":
+            yield f"There is no figure {_rows(each)}, where it may do far worse: it was not fitted so."
+
+
+def _rows(scenario: ScenarioScore) -> str:
+    names = _listed([f'"{name}"' for name in scenario.columns] or [""])
+    return {
+        "like_these": "for rows like these",
+        "new_groups": f"for a new {names}",
+        "later": f"for a later {names}",
+        "without": f"without {names}",
+    }[scenario.kind]
+
+
+def _baseline(run: Run) -> Iterator[str]:
+    verdict = run.verdict
     for label, score in list(_scores(run, "baseline").items())[:1]:
-        lazy = f"{_lazy(run, label)} scores {figure(score, verdict.expected.value)}"
+        lazy = f"{baseline_in_words(run, label)} scores {figure(score, verdict.expected.value)}"
         beaten = all(finding.code != "no-better-than-baseline" for finding in verdict.findings)
         yield f"{lazy}." if beaten else f"{lazy}, and no model is clearly better."
 
 
-def _lazy(run: Run, label: str) -> str:
+def baseline_in_words(run: Run, label: str) -> str:
     scoring = run.scoring
     if label in ("majority_class", "random_guess") and scoring.metric.needs == "probabilities":
         return "Always giving the classes' shares as the chances"
@@ -157,6 +203,8 @@ def _savings(run: Run, summed: Outcome) -> Iterator[str]:
         return f"{size} {'less' if saving > 0 else 'more'} than"
 
     default = "a threshold of 0.5" if len(classes) == 2 else "the model's own answers"
+    if len(classes) == 2 and run.saved.rule.calibration:
+        default += " on the uncalibrated probabilities"
     lazy = "going by each row's costs alone"
     if answer is not None:
         fixed = f'"{classes[int(answer)]}"' if len(classes) else figure(answer)

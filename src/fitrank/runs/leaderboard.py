@@ -1,17 +1,18 @@
 """The leaderboard and the trials, as rows of plain values."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from fitrank.candidates import label_of
+from fitrank.candidates import Candidate, label_of
 from fitrank.metrics import Metric, Unscorable
-from fitrank.ranking import Entry, cv_score
-from fitrank.runs.record import Record
+from fitrank.ranking import Entry, Predictions, Ranking, cv_score
+from fitrank.runs.refits import Refits, output_on_test, refit_of
+from fitrank.runs.scoring import Scoring
 
 Row = dict[str, Any]
 
@@ -38,9 +39,12 @@ def params_text(params: Mapping[str, Any]) -> str:
     return json.dumps(plain_params(params), ensure_ascii=False)
 
 
-def leaderboard_rows(record: Record) -> list[Row]:
-    ranked = enumerate(record.ranking.entries, 1)
-    return [_row(record, s, rank if s.status == "ok" else None) for rank, s in ranked]
+def leaderboard_rows(scoring: Scoring, ranking: Ranking, refits: Refits) -> list[Row]:
+    ranked = enumerate(ranking.entries, 1)
+    return [
+        _row(entry, rank if entry.status == "ok" else None, scoring, ranking, refits)
+        for rank, entry in ranked
+    ]
 
 
 def leaderboard_frame(rows: list[Row]) -> pd.DataFrame:
@@ -50,8 +54,8 @@ def leaderboard_frame(rows: list[Row]) -> pd.DataFrame:
     return frame.astype(numbers | {"rank": "Int64"})
 
 
-def _row(record: Record, entry: Entry, rank: int | None) -> Row:
-    scoring, candidate = record.scoring, entry.candidate
+def _row(entry: Entry, rank: int | None, scoring: Scoring, ranking: Ranking, refits: Refits) -> Row:
+    candidate = entry.candidate
     notes = list(candidate.notes)
 
     def scored(what: str, score: Callable[[], float]) -> float | None:
@@ -65,7 +69,7 @@ def _row(record: Record, entry: Entry, rank: int | None) -> Row:
             return None
 
     def on_test(metric: Metric) -> float:
-        return metric.score(scoring.test_truth, record.test_output(entry))
+        return metric.score(scoring.test_truth, output_on_test(entry, scoring, refits))
 
     primary = scoring.metric
     row: Row = {
@@ -73,7 +77,7 @@ def _row(record: Record, entry: Entry, rank: int | None) -> Row:
         "model": candidate.model,
         "reduction": candidate.reduction,
         "status": entry.status,
-        "tied": entry.status == "ok" and entry.label in record.ranking.tied,
+        "tied": entry.status == "ok" and entry.label in ranking.tied,
         f"cv_{primary.name}": entry.score,
         "cv_std": entry.std,
         f"test_{primary.name}": scored("test score", partial(on_test, primary)),
@@ -84,7 +88,7 @@ def _row(record: Record, entry: Entry, rank: int | None) -> Row:
         row[f"cv_{metric.name}"] = scored(metric.name, on_folds)
 
     setting = None if entry.setting is None else candidate.settings[entry.setting]
-    refit = record.refit(entry)
+    refit = refit_of(entry, scoring, refits)
     fold_s = fmean(setting.fit_s) if setting else None
     return row | {
         "fit_s": refit.fit_s if refit else fold_s,
@@ -106,12 +110,12 @@ def _unfinished(entry: Entry) -> Iterator[str]:
         yield f"{dropped} of {len(settings)} settings were dropped before the last fold."
 
 
-def trials_frame(record: Record) -> pd.DataFrame:
+def trials_frame(scoring: Scoring, candidates: Sequence[Candidate[Predictions]]) -> pd.DataFrame:
     """A row for each setting and fold. A fold that was never run has the setting's status."""
     rows: list[tuple[Any, ...]] = []
-    n_folds = len(record.scoring.splits.folds)
-    for candidate in record.candidates:
-        entry = record.scoring.judge.choose(candidate)
+    n_folds = len(scoring.splits.folds)
+    for candidate in candidates:
+        entry = scoring.judge.choose(candidate)
         for setting, scores in zip(candidate.settings, entry.trial_scores, strict=True):
             head = (candidate.model, candidate.reduction, params_text(setting.params))
             for fold in range(n_folds):

@@ -1,29 +1,67 @@
 """A finished run: all that a results folder holds."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from fitrank.predictor import Kept
-from fitrank.runs.leaderboard import Row
-from fitrank.runs.record import Record
-from fitrank.runs.verdict import Verdict
+from fitrank.candidates import Candidate
+from fitrank.metrics import Output
+from fitrank.predictor import Absent, Kept
+from fitrank.ranking import Entry, Predictions, Ranking
+from fitrank.runs.data_summary import DataSummary
+from fitrank.runs.leaderboard import Row, leaderboard_rows
+from fitrank.runs.refits import Refit, Refits, output_on_test, refit_of
+from fitrank.runs.scenarios import Scenario
+from fitrank.runs.scoring import Scoring
+from fitrank.runs.verdict import Verdict, make_verdict
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
     """`importance` gives, by column, the mean and the spread of the loss in test score when that
     column is shuffled. `cached_trials` counts the fits that the cache answered.
     """
 
-    record: Record
+    scoring: Scoring
+    data: DataSummary
+    candidates: tuple[Candidate[Predictions], ...]
+    refits: Refits
+    scenarios: tuple[Scenario, ...]
     leaderboard: list[Row]
     verdict: Verdict
-    model: Kept
-    seconds: float
+    model: Kept = field(default=Absent("It has not been fitted."))
+    seconds: float = 0.0
     cached_trials: int = 0
     importance: dict[str, tuple[float, float]] = field(default_factory=dict)
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "record":
-            raise AttributeError(name)
-        return getattr(self.record, name)
+    @property
+    def ranking(self) -> Ranking:
+        return self.scoring.rank(self.candidates)
+
+    @property
+    def saved(self) -> Entry:
+        return self.scoring.to_save(self.ranking)
+
+    def refit(self, entry: Entry) -> Refit | None:
+        return refit_of(entry, self.scoring, self.refits)
+
+    def test_output(self, entry: Entry) -> Output:
+        return output_on_test(entry, self.scoring, self.refits)
+
+
+def conclude(
+    scoring: Scoring,
+    data: DataSummary,
+    candidates: tuple[Candidate[Predictions], ...],
+    refits: Refits,
+    scenarios: tuple[Scenario, ...],
+) -> Run:
+    """The run that follows from these predictions, as yet without its model."""
+    ranking = scoring.rank(candidates)
+    return Run(
+        scoring=scoring,
+        data=data,
+        candidates=candidates,
+        refits=refits,
+        scenarios=scenarios,
+        leaderboard=leaderboard_rows(scoring, ranking, refits),
+        verdict=make_verdict(scoring, data, ranking, refits, scenarios),
+    )

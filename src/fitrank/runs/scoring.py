@@ -1,5 +1,6 @@
-"""The terms on which candidates are judged. All of it can be rebuilt without the table."""
+"""How candidates are scored. All of it can be rebuilt without the table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from fitrank.config import Config
 from fitrank.data import Splits, Target
 from fitrank.decisions import Policy
 from fitrank.metrics import Metric, Output, Truth, get_metric
-from fitrank.ranking import Judge, Predictions, Validation, baselines
+from fitrank.ranking import Entry, Judge, Predictions, Ranking, Validation, baselines, rank
 
 
 def make_truth(
@@ -26,13 +27,17 @@ def make_truth(
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """`config` has every choice filled in. `side` holds the table's cost and slice columns."""
+    """`config` has every choice filled in. `side` holds the table's cost and slice columns.
+
+    Rows with equal `copies` are copies of each other.
+    """
 
     config: Config
     target: Target
     weight: np.ndarray | None
     splits: Splits
     side: pd.DataFrame
+    copies: np.ndarray | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """The rest is worked out again: the judge remembers outputs by their address in memory."""
@@ -90,6 +95,21 @@ class Scoring:
             setting = Predictions({}, "ok", Output.stack(folds), (0.0,) * len(folds))
             made[name] = Candidate(name, "none", 0, (setting,), baseline=True), test
         return made
+
+    @cached_property
+    def _rankings(self) -> list[tuple[Sequence[Candidate[Predictions]], Ranking]]:
+        return []
+
+    def rank(self, candidates: Sequence[Candidate[Predictions]]) -> Ranking:
+        """With the baselines. It rests on the folds alone, and is worked out once."""
+        if not self._rankings or self._rankings[0][0] is not candidates:
+            lazy = [candidate for candidate, _ in self.baselines.values()]
+            self._rankings[:] = [(candidates, rank(self.judge, [*candidates, *lazy], self.seed))]
+        return self._rankings[0][1]
+
+    def to_save(self, ranking: Ranking) -> Entry:
+        """The candidate whose model is saved, and which the verdict is about."""
+        return ranking.recommended if self.config.output.model == "recommended" else ranking.winner
 
     def units(self, rows: np.ndarray) -> np.ndarray:
         """What each of these rows is resampled with, coded from 0."""

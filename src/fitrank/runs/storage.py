@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -15,8 +15,7 @@ from ruamel.yaml.composer import Composer
 
 from fitrank.candidates import Candidate
 from fitrank.config import Config, dump_config, from_mapping
-from fitrank.data import Splits, Target
-from fitrank.metrics import Output
+from fitrank.data import Target
 from fitrank.predictor import (
     FORMAT,
     METADATA,
@@ -30,10 +29,21 @@ from fitrank.predictor import (
     versions,
 )
 from fitrank.ranking import Predictions, Status
+from fitrank.runs.arrays import (
+    Arrays,
+    SplitsHeader,
+    output_arrays,
+    read_output,
+    read_splits,
+    splits_arrays,
+    splits_header,
+)
+from fitrank.runs.data_summary import DataSummary
 from fitrank.runs.leaderboard import Row, leaderboard_frame, plain_params, trials_frame
 from fitrank.runs.markdown import markdown_table
-from fitrank.runs.record import DataSummary, Record, Refit
-from fitrank.runs.run import Run
+from fitrank.runs.refits import Refit, SettingKey
+from fitrank.runs.run import Run, conclude
+from fitrank.runs.scenarios import Kind, Scenario
 from fitrank.runs.scoring import Scoring
 from fitrank.runs.verdict import Verdict
 from fitrank.tables import write_table
@@ -70,18 +80,23 @@ class _Candidate:
 
 
 @dataclass(frozen=True)
-class _Index:
+class _Scenario:
+    kind: Kind
+    columns: tuple[str, ...]
+    splits: SplitsHeader
+    fitted: tuple[SettingKey, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Index(SplitsHeader):
     """`predictions.json`: what the arrays in `predictions.npz` are about."""
 
     facts: DataSummary
     target: str
     classes: list[Any]
     positive: int | None
-    n_folds: int
-    repeats: int
-    ordered: bool
-    gap: float
     candidates: tuple[_Candidate, ...]
+    scenarios: tuple[_Scenario, ...] = ()
     leaderboard: list[Row]
     importance: dict[str, tuple[float, float]]
 
@@ -92,7 +107,7 @@ def write_json(value: Any, path: Path) -> None:
 
 def write_results(run: Run, folder: Path) -> None:
     """All but the report and the model, which must be there already to get its checksum."""
-    record, config = run.record, run.record.scoring.config
+    config = run.scoring.config
     for name in ("config.yaml", _AS_RUN):
         (folder / name).write_text(dump_config(config), encoding="utf-8")
     frame = leaderboard_frame(run.leaderboard)
@@ -102,17 +117,17 @@ def write_results(run: Run, folder: Path) -> None:
         write_json(run.leaderboard, folder / "leaderboard.json")
     if "markdown" in config.output.formats:
         (folder / "leaderboard.md").write_text(markdown_table(frame), encoding="utf-8")
-    write_table(trials_frame(record), folder / "trials.csv")
+    write_table(trials_frame(run.scoring, run.candidates), folder / "trials.csv")
     write_json(adapter(Verdict).dump_python(run.verdict, mode="json"), folder / "verdict.json")
     (folder / "predictions.json").write_bytes(adapter(_Index).dump_json(_index(run)))
-    np.savez(folder / "predictions.npz", allow_pickle=False, **_arrays(record))
-    if len(record.scoring.side.columns):
-        record.scoring.side.to_parquet(folder / "columns.parquet")
+    np.savez(folder / "predictions.npz", allow_pickle=False, **_arrays(run))
+    if len(run.scoring.side.columns):
+        run.scoring.side.to_parquet(folder / "columns.parquet")
     write_json(_metadata(run) | {"files": checksums(folder, _READ_BACK)}, folder / METADATA)
 
 
 def _metadata(run: Run) -> dict[str, Any]:
-    scoring, facts = run.record.scoring, run.record.data
+    scoring, facts = run.scoring, run.data
     return {
         "format": FORMAT,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -131,62 +146,48 @@ def _metadata(run: Run) -> dict[str, Any]:
 
 
 def _index(run: Run) -> _Index:
-    record = run.record
-    target, splits = record.scoring.target, record.scoring.splits
-
-    def stored(candidate: Candidate[Predictions], position: int, setting: Predictions) -> _Setting:
-        refit = record.refits.get((candidate.label, position))
+    def stored(label: str, position: int, setting: Predictions) -> _Setting:
+        refit = run.refits.get((label, position))
         timing = (refit.fit_s, refit.predict_us, refit.error) if refit else None
         params = plain_params(setting.params)
         return _Setting(
             params, setting.status, setting.fit_s, setting.error, setting.learned, timing
         )
 
-    candidates = tuple(
-        _Candidate(
-            c.model,
-            c.reduction,
-            c.complexity,
-            c.notes,
-            tuple(stored(c, position, setting) for position, setting in enumerate(c.settings)),
-        )
-        for c in record.candidates
-    )
+    def candidate(each: Candidate[Predictions]) -> _Candidate:
+        settings = tuple(stored(each.label, *numbered) for numbered in enumerate(each.settings))
+        return _Candidate(each.model, each.reduction, each.complexity, each.notes, settings)
+
+    target = run.scoring.target
     return _Index(
-        record.data,
-        target.name,
-        target.classes.tolist(),
-        target.positive,
-        len(splits.folds),
-        splits.repeats,
-        splits.ordered,
-        splits.gap,
-        candidates,
-        run.leaderboard,
-        run.importance,
+        facts=run.data,
+        target=target.name,
+        classes=target.classes.tolist(),
+        positive=target.positive,
+        candidates=tuple(map(candidate, run.candidates)),
+        scenarios=tuple(
+            _Scenario(each.kind, each.columns, splits_header(each.splits), tuple(each.refits))
+            for each in run.scenarios
+        ),
+        leaderboard=run.leaderboard,
+        importance=run.importance,
+        **vars(splits_header(run.scoring.splits)),
     )
 
 
-def _arrays(record: Record) -> dict[str, Any]:
-    scoring, splits = record.scoring, record.scoring.splits
-    arrays = {
-        "target": scoring.target.values,
-        "weight": scoring.weight,
-        "copies": record.copies,
-        "units": splits.units,
-        "group": splits.group,
-        "train": splits.train,
-        "test": splits.test,
-    }
-    for number, (fit, held) in enumerate(splits.folds):
-        arrays |= {f"fit/{number}": fit.astype(np.uint32), f"held/{number}": held.astype(np.uint32)}
-    for c, candidate in enumerate(record.candidates):
+def _arrays(run: Run) -> dict[str, Any]:
+    scoring = run.scoring
+    arrays = {"target": scoring.target.values, "weight": scoring.weight, "copies": scoring.copies}
+    arrays |= splits_arrays(scoring.splits)
+    for c, candidate in enumerate(run.candidates):
         for s, setting in enumerate(candidate.settings):
-            refit = record.refits.get((candidate.label, s))
-            tested = refit.output if refit else None
-            for part, output in (("folds", setting.output), ("test", tested)):
-                fields = output.arrays() if output else {}
-                arrays |= {f"{c}/{s}/{part}/{name}": values for name, values in fields.items()}
+            arrays |= output_arrays(setting.output, f"{c}/{s}/folds/")
+            if refit := run.refits.get((candidate.label, s)):
+                arrays |= output_arrays(refit.output, f"{c}/{s}/test/")
+    for n, scenario in enumerate(run.scenarios):
+        arrays |= splits_arrays(scenario.splits, f"scenario/{n}/")
+        for m, refit in enumerate(scenario.refits.values()):
+            arrays |= output_arrays(refit.output, f"scenario/{n}/{m}/")
     return {name: values for name, values in arrays.items() if values is not None}
 
 
@@ -208,11 +209,28 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
     side = pd.read_parquet(columns) if columns.exists() else pd.DataFrame()
     classes = pd.Series(index.classes).to_numpy()
     target = Target(index.target, str(config.task), arrays["target"], classes, index.positive)
-    scoring = Scoring(config, target, arrays.get("weight"), _splits(index, arrays), side)
-    record = _record(index, arrays, Record(scoring, index.facts, (), arrays.get("copies")))
-    model = kept_in(folder, trust)
-    seconds, cached = metadata["seconds"], metadata["cached_trials"]
-    return Run(record, index.leaderboard, verdict, model, seconds, cached, index.importance)
+    splits = read_splits(index, arrays)
+    scoring = Scoring(config, target, arrays.get("weight"), splits, side, arrays.get("copies"))
+    candidates, refits = _candidates(index, arrays)
+    scenarios = tuple(
+        _scenario(each, arrays, f"scenario/{n}/") for n, each in enumerate(index.scenarios)
+    )
+    if metadata["format"] == 1 and verdict.saved != verdict.winner:
+        # Format 1 gave the winner's figures, whichever model it saved.
+        verdict = conclude(scoring, index.facts, candidates, refits, scenarios).verdict
+    return Run(
+        scoring=scoring,
+        data=index.facts,
+        candidates=candidates,
+        refits=refits,
+        scenarios=scenarios,
+        leaderboard=index.leaderboard,
+        verdict=verdict,
+        model=kept_in(folder, trust),
+        seconds=metadata["seconds"],
+        cached_trials=metadata["cached_trials"],
+        importance=index.importance,
+    )
 
 
 class _NoAliases(Composer):
@@ -227,33 +245,34 @@ def _stored_config(file: Path) -> Config:
     return from_mapping(yaml.load(file)).config
 
 
-def _splits(index: _Index, arrays: Mapping[str, np.ndarray]) -> Splits:
-    folds = tuple(
-        (arrays[f"fit/{number}"].astype(np.int64), arrays[f"held/{number}"].astype(np.int64))
-        for number in range(index.n_folds)
-    )
-    train, test, units = arrays["train"], arrays["test"], arrays["units"]
-    group = arrays.get("group")
-    return Splits(train, test, folds, index.repeats, units, index.ordered, group, index.gap)
-
-
-def _record(index: _Index, arrays: Mapping[str, np.ndarray], empty: Record) -> Record:
-    def output(prefix: str) -> Output | None:
-        names = ("predicted", "probabilities", "margins")
-        fields = {name: arrays[key] for name in names if (key := f"{prefix}/{name}") in arrays}
-        return Output(**fields) if fields else None
-
+def _candidates(
+    index: _Index, arrays: Arrays
+) -> tuple[tuple[Candidate[Predictions], ...], dict[SettingKey, Refit]]:
     candidates, refits = [], {}
     for c, stored in enumerate(index.candidates):
         settings = tuple(
-            Predictions(x.params, x.status, output(f"{c}/{s}/folds"), x.fit_s, x.error, x.learned)
+            Predictions(
+                x.params,
+                x.status,
+                read_output(arrays, f"{c}/{s}/folds/"),
+                x.fit_s,
+                x.error,
+                x.learned,
+            )
             for s, x in enumerate(stored.settings)
         )
         made = Candidate(
-            stored.model, stored.reduction, stored.complexity, settings, False, stored.notes
+            stored.model, stored.reduction, stored.complexity, settings, notes=stored.notes
         )
         candidates.append(made)
         for s, setting in enumerate(stored.settings):
             if setting.refit:
-                refits[made.label, s] = Refit(output(f"{c}/{s}/test"), *setting.refit)
-    return replace(empty, candidates=tuple(candidates), refits=refits)
+                refits[made.label, s] = Refit(read_output(arrays, f"{c}/{s}/test/"), *setting.refit)
+    return tuple(candidates), refits
+
+
+def _scenario(stored: _Scenario, arrays: Arrays, prefix: str) -> Scenario:
+    refits = {
+        key: Refit(read_output(arrays, f"{prefix}{m}/")) for m, key in enumerate(stored.fitted)
+    }
+    return Scenario(stored.kind, stored.columns, read_splits(stored.splits, arrays, prefix), refits)

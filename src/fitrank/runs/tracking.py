@@ -21,7 +21,7 @@ def log_to_mlflow(
     run = read_results(folder)
     try:
         client = mlflow.MlflowClient(tracking_uri)
-        name = experiment or run.record.scoring.config.project.name
+        name = experiment or run.scoring.config.project.name
         known = client.get_experiment_by_name(name)
         where = known.experiment_id if known else client.create_experiment(name)
 
@@ -53,7 +53,7 @@ def log_to_mlflow(
 
 
 def _of_the_verdict(run: Run) -> tuple[Row, Row, Row]:
-    verdict, facts = run.verdict, run.record.data
+    verdict, facts = run.verdict, run.data
     params = {
         "metric": verdict.metric,
         "winner": verdict.winner,

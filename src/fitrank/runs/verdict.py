@@ -1,7 +1,8 @@
-"""What we conclude from a record. It is stored as `verdict.json`."""
+"""What we conclude from a ranking. It is stored as `verdict.json`."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fitrank.checks import Finding, Tested, check_run
 from fitrank.decisions import Outcome, outcome
@@ -9,33 +10,51 @@ from fitrank.metrics import Unscorable
 from fitrank.ranking import (
     CostRange,
     Dropped,
+    Entry,
     Interval,
+    Ranking,
     cost_range,
     dropped_candidates,
     score_interval,
     winners_under,
 )
-from fitrank.runs.record import Record
+from fitrank.runs.data_summary import DataSummary
+from fitrank.runs.refits import Refits, output_on_test
+from fitrank.runs.scenarios import Scenario, ScenarioScore, score_in
+from fitrank.runs.scoring import Scoring
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`expected`, `test`, `threshold` and `outcome` are the winner's.
+class Alternative:
+    """A tied candidate that is not the saved one, with its own figures."""
 
-    `outcome` is out of fold. `winners_by_metric` says who would lead under each secondary metric.
-    `unfinished` counts, by label, the settings that a race or a budget dropped, and `dropped`
-    has the candidates that were left with none.
+    label: str
+    expected: Interval
+    test: Interval | None
+    threshold: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """`expected`, `test`, `threshold`, `outcome` and `scenarios` are those of the `saved` model.
+
+    `scenarios` says what to expect on each kind of new rows, the kind that the folds stand for
+    first, and `expected` is the cautious one. `outcome` is out of fold. `winners_by_metric` says
+    who would lead under each secondary metric. `unfinished` counts, by label, the settings that a
+    race or a budget dropped, and `dropped` has the candidates that were left with none.
     """
 
     metric: str
     winner: str
     recommended: str
+    saved: str = ""
     tied: list[str]
     expected: Interval
     test: Interval | None
     threshold: float | None
     findings: list[Finding]
-    saved: str = ""
+    scenarios: list[ScenarioScore] = field(default_factory=list)
+    alternative: Alternative | None = None
     outcome: Outcome | None = None
     cost_range: CostRange | None = None
     winners_by_metric: dict[str, str] = field(default_factory=dict)
@@ -44,46 +63,96 @@ class Verdict:
     dropped: list[Dropped] = field(default_factory=list)
 
 
-def make_verdict(record: Record) -> Verdict:
-    scoring, ranking, facts = record.scoring, record.ranking, record.data
-    validation, winner, tested = scoring.validation, ranking.winner, _tested(record)
+def make_verdict(
+    scoring: Scoring,
+    data: DataSummary,
+    ranking: Ranking,
+    refits: Refits,
+    scenarios: Sequence[Scenario],
+) -> Verdict:
+    saved, validation = scoring.to_save(ranking), scoring.validation
+    tested = _tested(saved, scoring, ranking, refits)
+    expected, scores = _expected(saved, scoring, ranking, scenarios)
     # The metric that was chosen before any result was seen, however many re-rankings ago.
-    before = facts.ranked_before[0] if facts.ranked_before else None
+    before = data.ranked_before[0] if data.ranked_before else None
+    as_if_first = replace(ranking, winner=saved, expected=ranking.expected_of(saved))
     findings = check_run(
-        ranking, validation, scoring.target.classes, tested, record.copies, before, facts.findings
+        as_if_first,
+        validation,
+        scoring.target.classes,
+        tested,
+        scoring.copies,
+        before,
+        data.findings,
     )
-    assert winner.setting is not None and winner.output is not None
-    own = winner.candidate.settings[winner.setting].output
-    summed = None
-    if own and (validation.truth.n_classes or validation.truth.costs):
-        summed = outcome(validation.truth, own, winner.output, validation.folds, validation.repeats)
-    left = {c.label: sum(s.status == "dropped" for s in c.settings) for c in record.candidates}
+    leaders = winners_under(ranking, validation, scoring.secondary)
+    unfinished = {
+        entry.label: sum(each.status == "dropped" for each in entry.candidate.settings)
+        for entry in ranking.entries
+    }
     return Verdict(
-        scoring.metric.name,
-        winner.label,
-        ranking.recommended.label,
-        list(ranking.tied),
-        ranking.expected,
-        tested.score if tested else None,
-        winner.rule.threshold,
-        findings,
-        record.saved.label,
-        summed,
-        cost_range(scoring.judge, ranking),
-        {
-            each.metric: each.winner
-            for each in winners_under(ranking, validation, scoring.secondary)
-        },
-        {label: count for label, count in left.items() if count},
-        list(ranking.notes),
-        dropped_candidates(ranking),
+        metric=scoring.metric.name,
+        winner=ranking.winner.label,
+        recommended=ranking.recommended.label,
+        saved=saved.label,
+        tied=list(ranking.tied),
+        expected=expected,
+        test=tested.score if tested else None,
+        threshold=saved.rule.threshold,
+        findings=findings,
+        scenarios=scores,
+        alternative=_alternative(scoring, ranking, refits, scenarios),
+        outcome=_outcome(saved, scoring),
+        cost_range=cost_range(scoring.judge, ranking),
+        winners_by_metric={each.metric: each.winner for each in leaders},
+        unfinished={label: count for label, count in unfinished.items() if count},
+        notes=list(ranking.notes),
+        dropped=dropped_candidates(ranking),
     )
 
 
-def _tested(record: Record) -> Tested | None:
-    scoring, rows = record.scoring, record.scoring.splits.test
+def _expected(
+    entry: Entry, scoring: Scoring, ranking: Ranking, scenarios: Sequence[Scenario]
+) -> tuple[Interval, list[ScenarioScore]]:
+    """The cautious figure, and the figure for each kind of new rows."""
+    data, own = scoring.config.data, ranking.expected_of(entry)
+    first = ScenarioScore("like_these", (), own)
+    if data.time:
+        first = ScenarioScore("later", (data.time,), own)
+    elif data.group:
+        first = ScenarioScore("new_groups", (data.group,), own)
+    scores = [score_in(scenario, entry, scoring) for scenario in scenarios]
+    promises = [each.score for s, each in zip(scenarios, scores, strict=True) if s.cautious]
+    worst = min(filter(None, [own, *promises]), key=lambda each: scoring.metric.sign * each.value)
+    return worst, [first, *scores]
+
+
+def _alternative(
+    scoring: Scoring, ranking: Ranking, refits: Refits, scenarios: Sequence[Scenario]
+) -> Alternative | None:
+    if ranking.winner is ranking.recommended:
+        return None
+    other = ranking.recommended if scoring.to_save(ranking) is ranking.winner else ranking.winner
+    expected, _ = _expected(other, scoring, ranking, [s for s in scenarios if s.cautious])
+    tested = _tested(other, scoring, ranking, refits)
+    return Alternative(
+        other.label, expected, tested.score if tested else None, other.rule.threshold
+    )
+
+
+def _outcome(entry: Entry, scoring: Scoring) -> Outcome | None:
+    held = scoring.validation
+    assert entry.setting is not None and entry.output is not None
+    own = entry.candidate.settings[entry.setting].output
+    if not own or not (held.truth.n_classes or held.truth.costs):
+        return None
+    return outcome(held.truth, own, entry.output, held.folds, held.repeats)
+
+
+def _tested(entry: Entry, scoring: Scoring, ranking: Ranking, refits: Refits) -> Tested | None:
+    rows = scoring.splits.test
     with suppress(Unscorable):
-        truth, output = scoring.test_truth, record.test_output(record.ranking.winner)
+        truth, output = scoring.test_truth, output_on_test(entry, scoring, refits)
         units, ordered = scoring.units(rows), scoring.splits.ordered
         score = score_interval(scoring.metric, truth, output, units, ordered, scoring.seed)
         return Tested(rows, truth, output, score)

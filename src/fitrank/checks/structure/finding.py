@@ -22,13 +22,17 @@ _ON_GROUPS_BY_SIGNS = frozendict({1: Gap(1.07, 3.0), 2: Gap(1.02, 1.5)})
 class Structure:
     """The columns for `data.group` and `data.time`, and the evidence as a sentence.
 
-    `values` are those that decide the splits: the time's if there is one, or else the group's.
+    The time decides the splits if there is one, or else the group: that `column` has `values`.
     """
 
     group: str | None
     time: str | None
     values: np.ndarray
     evidence: str
+
+    @property
+    def column(self) -> str:
+        return str(self.time or self.group)
 
 
 def find_structure(dataset: Dataset, features: Sequence[str]) -> Structure | None:
