@@ -147,7 +147,7 @@ def functions(size, job, table, plain):
         return [stats.ks_2samp(X[name], table[name]) for name in X.select_dtypes("number")]
 
     resampled, systems = clock(bootstrap), {"a": chance, "b": chance.round(1)}
-    joblib.dump(results._run.record.candidates, "r.joblib")
+    joblib.dump(results._run.candidates, "r.joblib")
     lines = (
         ("Benchmark.run", fitrank.Benchmark.from_yaml("c.yaml").run, "GridSearchCV loop", loop),
         ("Results.rerank", lambda: results.rerank("roc_auc"), "the loop again", loop),

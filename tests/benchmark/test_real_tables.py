@@ -49,7 +49,7 @@ def test_parkinsons_scores_far_worse_by_patient_than_by_row(run):
     job = ("parkinsons_updrs.csv", "total_UPDRS", {"name": "decision_tree", "params": {}})
     by_row, by_patient = (run(*job, exclude=["motor_UPDRS"], group=g) for g in (None, "subject#"))
     assert by_patient.verdict().expected.value > 3 * by_row.verdict().expected.value
-    splits = by_patient._run.record.scoring.splits
+    splits = by_patient._run.scoring.splits
     for fit, held in (*splits.folds, (splits.train, splits.test)):
         assert not set(splits.group[fit]) & set(splits.group[held])
 

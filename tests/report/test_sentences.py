@@ -6,9 +6,9 @@ import generated
 import numpy as np
 import pytest
 
-from fitrank.benchmark import conclude
 from fitrank.ranking import OUT_OF_TIME
 from fitrank.report.sentences import headline
+from fitrank.runs import conclude
 
 LINEAR = {"name": "logistic_regression", "params": {"C": [1]}}
 RIDGE = {"name": "ridge", "params": {"alpha": [1]}}
@@ -42,7 +42,7 @@ def test_a_candidate_that_ran_out_of_time_is_not_said_to_be_behind(raced):
     winner, loser = run.candidates
     late = replace(loser.settings[1], output=None, fit_s=(), error=OUT_OF_TIME)
     loser = replace(loser, settings=(loser.settings[0], late))
-    text = " ".join(headline(conclude(replace(run.record, candidates=(winner, loser)), run.model)))
+    text = " ".join(headline(conclude(run.scoring, run.data, (winner, loser), run.refits, ())))
     assert "Time ran out for decision_tree" in text and "behind" not in text
 
 

@@ -1,4 +1,4 @@
-"""The main job, from top to bottom. Data moves down and never back, and the test rows only check."""
+"""The main job. Data moves down and never back, and the test rows only check."""
 
 from dataclasses import replace
 from time import monotonic
@@ -14,7 +14,7 @@ lazy from fitrank.search import Progress
 
 
 def plan_run(source: Source, rows: Rows) -> Plan:
-    """Config -> Dataset -> Splits -> Candidates. A bad table is refused before any learner loads."""
+    """Config -> Dataset -> Splits -> Candidates. No learner loads until the table is read."""
     config, dataset = read_dataset(source, rows)
     config, reasons = check_against(source, config, dataset)
     layout = split(config, dataset)

@@ -8,8 +8,7 @@ from typing import Any
 from fitrank.benchmark.candidates import make_candidates
 from fitrank.benchmark.choices import choose_models, choose_reductions, with_default_grids
 from fitrank.benchmark.defaults import with_portfolio
-from fitrank.benchmark.groups import group_problems
-from fitrank.benchmark.preprocessing import Preprocessing
+from fitrank.benchmark.preprocessing import Preprocessing, group_problems
 from fitrank.benchmark.reading import Rows, side_columns
 from fitrank.benchmark.scoring import check_folds, settle_scoring
 from fitrank.benchmark.splitting import Layout, with_roles

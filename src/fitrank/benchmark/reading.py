@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitrank.benchmark.defaults import with_defaults
-from fitrank.benchmark.groups import codes_used_as_numbers, group_problems
+from fitrank.benchmark.preprocessing import codes_used_as_numbers, group_problems
 from fitrank.benchmark.scoring import settle_scoring, unknown_metrics
 from fitrank.config import Config, Problems, Source, changed
 from fitrank.data import Dataset, Roles, infer_task, make_dataset, make_target, role_problems

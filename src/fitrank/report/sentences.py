@@ -137,7 +137,7 @@ def _expectation(run: Run) -> Iterator[str]:
             names = _listed([f'"{name}"' for name in each.columns])
             yield f"That is with {names}. Fitted without, expect about {span(each.score)}."
         elif not each.score and each.kind != "like_these":
-            yield f"There is no figure {_rows(each)}, where it may do far worse: it was not fitted so."
+            yield f"It could not be scored {_rows(each)}, where it may do far worse."
 
 
 def _rows(scenario: ScenarioScore) -> str:
