@@ -70,10 +70,16 @@ def test_when_the_simpler_candidate_is_not_the_winner_it_says_which_is_kept(kept
     )
     verdict, own = results.verdict(), results.best_model().threshold_
     assert verdict.winner != verdict.recommended
-    start = "To save" if kept == "winner" else "output.model picks"
-    assert f"{start} {verdict.recommended}" in said(results)
-    assert results.best_model().card.label == getattr(verdict, kept)
-    assert (f"a threshold of its own ({own:.3g})" in said(results)) == (kept == "recommended")
+    other = "recommended" if kept == "winner" else "winner"
+    assert results.best_model().card.label == verdict.saved == getattr(verdict, kept)
+    assert f"Take {verdict.saved}" in said(results)
+    assert verdict.threshold == own != verdict.alternative.threshold
+    assert f"at least {own:.3g}" in said(results)
+    assert verdict.alternative.label == getattr(verdict, other)
+    assert f"set output.model to {other}" in said(results)
+    scores = generated.ranked(results)["test_f1"]
+    assert verdict.test.value == pytest.approx(scores[verdict.saved])
+    assert verdict.alternative.test.value == pytest.approx(scores[verdict.alternative.label])
 
 
 def test_a_changed_metric_stays_marked_until_the_first_one_is_back(raced):

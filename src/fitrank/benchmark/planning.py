@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fitrank.benchmark.candidates import make_candidates
 from fitrank.benchmark.choices import choose_models, choose_reductions, with_default_grids
 from fitrank.benchmark.defaults import with_portfolio
@@ -42,7 +44,9 @@ def check_against(source: Source, config: Config, dataset: Dataset) -> tuple[Con
     target, table = dataset.target, dataset.table
     label = None if target.positive is None else target.classes.tolist()[target.positive]
     config = changed(config, task=target.task, data={"positive": label})
-    config, reasons, problems = settle_scoring(config, target, dataset.weight, table.frame)
+    # Which metrics suit depends on whether there is a scale for mase, and not on its size.
+    scale = None if dataset.time is None else np.ones(len(dataset))
+    config, reasons, problems = settle_scoring(config, target, dataset.weight, table.frame, scale)
     problems += group_problems(config, table.names, dataset.features)
     choose_models(config, target.task, problems)
     choose_reductions(config, target.task, problems)
@@ -72,7 +76,8 @@ def make_plan(config: Config, layout: Layout, reasons: Sequence[str], rows: Rows
         findings=layout.findings,
     )
     side = table.frame[side_columns(config)]
-    scoring = Scoring(config, dataset.target, dataset.weight, splits, side, layout.copies)
+    series = dataset.group if splits.ordered else None
+    scoring = Scoring(config, dataset.target, dataset.weight, splits, side, layout.copies, series)
     check_folds(scoring)
     return Plan(scoring, data, dataset, candidates, layout.scenarios)
 

@@ -94,7 +94,9 @@ def _rescored(
     config: Config = changed(before, decision=decision, evaluation=evaluation)
     choices = list(data.choices)
     while True:
-        settled, reasons, problems = settle_scoring(config, target, scoring.weight, side)
+        settled, reasons, problems = settle_scoring(
+            config, target, scoring.weight, side, scoring.naive_error
+        )
         config, dropped = _without_misfits(config, problems, inherited)
         if not dropped:
             break

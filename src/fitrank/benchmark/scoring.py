@@ -29,14 +29,18 @@ def unknown_metrics(config: Config) -> Problems:
 
 
 def settle_scoring(
-    config: Config, target: Target, weight: np.ndarray | None, frame: pd.DataFrame
+    config: Config,
+    target: Target,
+    weight: np.ndarray | None,
+    frame: pd.DataFrame,
+    naive_error: np.ndarray | None = None,
 ) -> tuple[Config, list[str], Problems]:
     """The configuration with its metrics and threshold filled in, the reasons, and any problems."""
     if config.decision.costs and target.name in config.decision.costs.columns:
         told = f'"{target.name}" is the target, which a decision cannot go by. Name another column.'
         return config, [], [(("decision", "costs"), told), *unknown_metrics(config)]
     try:
-        truth = make_truth(config, target, weight, frame)
+        truth = make_truth(config, target, weight, frame, naive_error)
     except ConfigError as error:
         return config, [], [(("decision", "costs"), str(error)), *unknown_metrics(config)]
 

@@ -155,6 +155,7 @@ def _baseline(run: Run) -> Iterator[str]:
     for label, score in list(_scores(run, "baseline").items())[:1]:
         lazy = f"{baseline_in_words(run, label)} scores {figure(score, verdict.expected.value)}"
         beaten = all(finding.code != "no-better-than-baseline" for finding in verdict.findings)
+        beaten = beaten and run.scoring.metric.sign * (verdict.expected.value - score) > 0
         yield f"{lazy}." if beaten else f"{lazy}, and no model is clearly better."
 
 

@@ -11,25 +11,37 @@ from fitrank.candidates import Candidate
 from fitrank.config import Config
 from fitrank.data import Splits, Target
 from fitrank.decisions import Policy
-from fitrank.metrics import Metric, Output, Truth, get_metric
+from fitrank.metrics import Metric, Output, Truth, get_metric, naive_errors
 from fitrank.ranking import Entry, Judge, Predictions, Ranking, Validation, baselines, rank
 
 
 def make_truth(
-    config: Config, target: Target, weight: np.ndarray | None, frame: pd.DataFrame
+    config: Config,
+    target: Target,
+    weight: np.ndarray | None,
+    frame: pd.DataFrame,
+    naive_error: np.ndarray | None = None,
 ) -> Truth:
     spec = config.decision.costs
     costs = spec.resolve(target.classes, target.positive, frame) if spec else None
     classes = target.classes
     labels = classes if len(classes) else None
-    return Truth(target.values, len(classes), target.positive, weight, costs, labels=labels)
+    return Truth(
+        target.values,
+        len(classes),
+        target.positive,
+        weight,
+        costs,
+        labels=labels,
+        naive_error=naive_error,
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
     """`config` has every choice filled in. `side` holds the table's cost and slice columns.
 
-    Rows with equal `copies` are copies of each other.
+    Rows with equal `copies` are copies of each other. `series` codes the group of rows in time.
     """
 
     config: Config
@@ -38,6 +50,7 @@ class Scoring:
     splits: Splits
     side: pd.DataFrame
     copies: np.ndarray | None = None
+    series: np.ndarray | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """The rest is worked out again: the judge remembers outputs by their address in memory."""
@@ -58,7 +71,15 @@ class Scoring:
     @cached_property
     def truth(self) -> Truth:
         """About every row of the table."""
-        return make_truth(self.config, self.target, self.weight, self.side)
+        return make_truth(self.config, self.target, self.weight, self.side, self.naive_error)
+
+    @cached_property
+    def naive_error(self) -> np.ndarray | None:
+        """The scale of mase. Format 1 did not store the series."""
+        splits, unknown = self.splits, self.config.data.group and self.series is None
+        if not splits.ordered or len(self.target.classes) or unknown:
+            return None
+        return naive_errors(self.target.values, splits.units, self.series, splits.train)
 
     @cached_property
     def test_truth(self) -> Truth:

@@ -178,6 +178,7 @@ def _index(run: Run) -> _Index:
 def _arrays(run: Run) -> dict[str, Any]:
     scoring = run.scoring
     arrays = {"target": scoring.target.values, "weight": scoring.weight, "copies": scoring.copies}
+    arrays["series"] = scoring.series
     arrays |= splits_arrays(scoring.splits)
     for c, candidate in enumerate(run.candidates):
         for s, setting in enumerate(candidate.settings):
@@ -210,7 +211,15 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
     classes = pd.Series(index.classes).to_numpy()
     target = Target(index.target, str(config.task), arrays["target"], classes, index.positive)
     splits = read_splits(index, arrays)
-    scoring = Scoring(config, target, arrays.get("weight"), splits, side, arrays.get("copies"))
+    scoring = Scoring(
+        config,
+        target,
+        arrays.get("weight"),
+        splits,
+        side,
+        arrays.get("copies"),
+        arrays.get("series"),
+    )
     candidates, refits = _candidates(index, arrays)
     scenarios = tuple(
         _scenario(each, arrays, f"scenario/{n}/") for n, each in enumerate(index.scenarios)

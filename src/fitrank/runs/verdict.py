@@ -75,7 +75,7 @@ def make_verdict(
     expected, scores = _expected(saved, scoring, ranking, scenarios)
     # The metric that was chosen before any result was seen, however many re-rankings ago.
     before = data.ranked_before[0] if data.ranked_before else None
-    as_if_first = replace(ranking, winner=saved, expected=ranking.expected_of(saved))
+    as_if_first = replace(ranking, winner=saved)
     findings = check_run(
         as_if_first,
         validation,
@@ -106,7 +106,7 @@ def make_verdict(
         cost_range=cost_range(scoring.judge, ranking),
         winners_by_metric={each.metric: each.winner for each in leaders},
         unfinished={label: count for label, count in unfinished.items() if count},
-        notes=list(ranking.notes),
+        notes=ranking.notes_on(saved),
         dropped=dropped_candidates(ranking),
     )
 
@@ -152,7 +152,8 @@ def _outcome(entry: Entry, scoring: Scoring) -> Outcome | None:
 def _tested(entry: Entry, scoring: Scoring, ranking: Ranking, refits: Refits) -> Tested | None:
     rows = scoring.splits.test
     with suppress(Unscorable):
-        truth, output = scoring.test_truth, output_on_test(entry, scoring, refits)
+        truth = replace(scoring.test_truth, averaged=ranking.averaged)
+        output = output_on_test(entry, scoring, refits)
         units, ordered = scoring.units(rows), scoring.splits.ordered
         score = score_interval(scoring.metric, truth, output, units, ordered, scoring.seed)
         return Tested(rows, truth, output, score)
