@@ -13,7 +13,7 @@ from fitrank.errors import ConfigError
 from fitrank.tables import without_password
 
 type KeyPath = tuple[Any, ...]
-type Problems = list[tuple[KeyPath, str]]
+Problems = list[tuple[KeyPath, str]]
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
