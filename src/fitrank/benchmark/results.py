@@ -1,17 +1,16 @@
 """`Results`: a finished run, as Python users hold it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from fitrank.benchmark.exporting import export
 from fitrank.benchmark.reading import Rows
@@ -24,17 +23,13 @@ from fitrank.metrics import Output
 from fitrank.ranking import Agreement, Entry, agreement
 from fitrank.report import summary
 from fitrank.runs import Run, Verdict, leaderboard_frame, read_results, row_label, trials_frame
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from fitrank.config import Config
-    from fitrank.predictor import Model
-    from fitrank.report import Chart
+lazy from fitrank.config import Config
+lazy from fitrank.predictor import Model
+lazy from fitrank.report import Chart
 
 
 class Results:
-    """Wherever a method takes a `label`, it is a candidate's, and the winner's by default."""
+    """Wherever a method takes a `label`, it is a candidate's, and the saved one's by default."""
 
     def __init__(self, run: Run, rows: Rows | None = None) -> None:
         self._run, self._rows = run, rows
@@ -74,6 +69,17 @@ class Results:
             advice = "Set calibrate: sigmoid for it." if self._classes else "This is regression."
             raise ConfigError(f"{entry.label} gives no probabilities. {advice}")
         return self._by_row(pd.DataFrame(output.probabilities, columns=self._classes))
+
+    def oof_predictions(self, label: str | None = None) -> pd.Series:
+        """Out-of-fold predictions for the training rows, indexed as `oof_proba` is.
+
+        They are numbers or the user's own labels, after any threshold. With repeats, they are the
+        mean number, or the first repeat's label.
+        """
+        predicted, target = self._decided(label)[1].predicted, self._run.scoring.target
+        if not self._classes:
+            return self._by_row(pd.Series(predicted, name=target.name))
+        return self._by_row(pd.Series(target.classes[predicted], name=target.name), "first")
 
     def curve(self, name: str, label: str | None = None, *, positive: Any = None) -> pd.DataFrame:
         """A curve from the out-of-fold output. With many classes, name the `positive` one."""
@@ -145,17 +151,17 @@ class Results:
 
     def _decided(self, label: str | None) -> tuple[Entry, Output]:
         entries = {each.label: each for each in self._run.ranking.entries}
-        if (entry := entries.get(label or self._run.verdict.winner)) is None:
+        if (entry := entries.get(label or self._run.verdict.saved)) is None:
             raise ConfigError(f'"{label}" is not a candidate. {nearest(label, entries)}')
         if entry.output is None:
             raise ConfigError(f"{entry.label} did not finish. {entry.error}")
         return entry, entry.output
 
-    def _by_row(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _by_row[T: (pd.Series, pd.DataFrame)](self, values: T, how: str = "mean") -> T:
         """In the order of the training rows, which is that of `train_test_split`."""
         scoring = self._run.scoring
         rows, train = scoring.validation.rows, scoring.splits.train
-        return frame.groupby(rows).mean().loc[train[np.isin(train, rows)]].rename_axis("row")
+        return values.groupby(rows).agg(how).loc[train[np.isin(train, rows)]].rename_axis("row")
 
 
 def load_results(folder: str | PathLike[str], trust: Collection[str] = ()) -> Results:

@@ -6,8 +6,12 @@ from typing import Annotated
 import typer
 
 from fitrank.cli.console import Quiet, Trust, Verbose
-from fitrank.cli.run import MetricName, NoCache, Out, Positive, deliver
+from fitrank.cli.options import MetricName, NoCache, Out, Positive
+from fitrank.cli.run import deliver
 from fitrank.errors import ConfigError
+lazy from fitrank import benchmark
+lazy from fitrank.config import load_decision
+lazy from fitrank.runs import check_free, dated_folder, read_results
 
 
 def rerank(
@@ -30,13 +34,9 @@ def rerank(
     if not (metric or costs or positive):
         raise ConfigError("Say what changes: --metric, --costs or --positive.")
 
-    from fitrank.benchmark import reranking
-    from fitrank.config import load_decision
-    from fitrank.runs import check_free, dated_folder, read_results
-
     if out:
         check_free(out)
-    again = reranking.rerank(
+    again = benchmark.rerank(
         read_results(run, trust or ()),
         metric,
         positive=positive,

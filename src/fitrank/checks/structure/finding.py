@@ -13,7 +13,7 @@ from fitrank.data import Dataset
 _FEWEST_ROWS = 60
 _MOST_PROBED = 2
 # The least gaps that count. A number is less surely a time than a date is.
-_ON_DATES, _ON_COUNTERS = Gap(1.08, 2.0), Gap(1.25, 3.0)
+_ON_DATES, _ON_COUNTERS = Gap(1.08, 2.5), Gap(1.25, 3.0)
 _HARDER = 1.25
 _ON_GROUPS_BY_SIGNS = frozendict({1: Gap(1.07, 3.0), 2: Gap(1.02, 1.5)})
 
@@ -49,7 +49,7 @@ def find_structure(dataset: Dataset, features: Sequence[str]) -> Structure | Non
         if matters and (series := series_of(dataset, names, time)):
             evidence = f'Each "{series}" is a series, with a row at each "{time.name}".'
             return Structure(series, time.name, time.values, evidence)
-    apart = _apart(dataset, features, list(groupings(dataset, names, n_rows)))
+    apart = _apart(dataset, features, list(groupings(dataset, names, features, n_rows)))
     if apart and later:
         # In a file sorted by its groups, their numbers and the row numbers both look like a time.
         return later[0] if later[1] > apart[1] * (1 if times[0].dated else _HARDER) else apart[0]
@@ -73,9 +73,8 @@ def _apart(
     likely.sort(key=lambda each: (-len(each.signs), -each.count))
     for each in likely[:_MOST_PROBED]:
         gap = gap_on_groups(dataset, features, each.codes)
-        harder = _reaches(gap, _ON_GROUPS_BY_SIGNS[len(each.signs)])
-        if harder or each.plain:
-            *signs, last = (*each.signs, *[_worse(gap, "unseen groups")] * harder)
+        if _reaches(gap, _ON_GROUPS_BY_SIGNS[len(each.signs)]):
+            signs, last = each.signs, _worse(gap, "unseen groups")
             evidence = f'"{each.name}" names {each.count:,} groups: {", ".join(signs)}, and {last}.'
             return Structure(each.name, None, each.codes, evidence), gap.ratio
     return None

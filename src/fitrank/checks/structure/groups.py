@@ -20,16 +20,17 @@ _TRAIT = 0.45
 
 @dataclass(frozen=True)
 class Grouping:
-    """`signs` are clauses of a sentence. It is `plain` when it shows every sign that there is."""
+    """`signs` are clauses of a sentence."""
 
     name: str
     codes: np.ndarray
     count: int
     signs: tuple[str, ...]
-    plain: bool
 
 
-def groupings(dataset: Dataset, names: Sequence[str], n_rows: int) -> Iterator[Grouping]:
+def groupings(
+    dataset: Dataset, names: Sequence[str], features: Sequence[str], n_rows: int
+) -> Iterator[Grouping]:
     """Among these columns, going by the first `n_rows` rows."""
     frame = dataset.table.frame.iloc[:n_rows]
     for name in filter(lambda name: holds_labels(frame[name]), names[: 10 * _MOST_COLUMNS]):
@@ -44,10 +45,10 @@ def groupings(dataset: Dataset, names: Sequence[str], n_rows: int) -> Iterator[G
         missing = (2 if len(sizes) >= _SEVERAL else 3) - bool(layout) - many - coded
         if missing > 1 or not (layout or coded or cells.dtype == "category"):
             continue
-        trait = _trait(dataset, name, codes)
-        if trait or (layout and missing <= 0):
+        trait = _trait(dataset, [each for each in features if each != name], codes)
+        if trait or (layout and missing <= 0 and (coded or cells.dtype == "category")):
             signs = tuple(filter(None, (layout, trait)))
-            yield Grouping(name, codes, len(sizes), signs, all((layout, trait, coded, many)))
+            yield Grouping(name, codes, len(sizes), signs)
 
 
 def holds_labels(cells: pd.Series) -> bool:
@@ -81,13 +82,13 @@ def _is_coded(cells: pd.Series, codes: np.ndarray, y: np.ndarray) -> bool:
     return bool(even and np.mean(np.diff(means[np.argsort(values)]) ** 2) > 0.8 * means.var())
 
 
-def _trait(dataset: Dataset, name: str, codes: np.ndarray) -> str:
+def _trait(dataset: Dataset, features: Sequence[str], codes: np.ndarray) -> str:
     """Another column that hardly varies within a group, as a person's age does."""
     # Codes go by first appearance, so the lowest ones are whole groups.
     limit = np.searchsorted(np.bincount(codes).cumsum(), _MOST_ROWS)
     rows = np.flatnonzero(codes <= max(limit, _SEVERAL))
     rows = rows[:: -(-len(rows) // (2 * _MOST_ROWS))]
-    others = [each for each in dataset.features[:_MOST_COLUMNS] if each != name]
+    others = list(features[:_MOST_COLUMNS])
     if len(dataset.target.classes):
         others.append(dataset.target.name)
     sample = dataset.table.frame[others].iloc[rows]

@@ -39,8 +39,12 @@ def gap_on_groups(dataset: Dataset, features: Sequence[str], group: np.ndarray) 
     rows = _whole_units(group, rng)
     X, Y = _matrices(dataset, features, rows)
     group = pd.factorize(group[rows])[0]
-    mixed = _errors(X, Y, _halves(np.arange(len(rows)), rng))
-    return _gap(_errors(X, Y, _halves(group, rng)), mixed, group)
+    apart = _residuals(X, Y, _halves(group, rng))
+    mixed = _residuals(X, Y, _halves(np.arange(len(rows)), rng))
+    # Trees are slow to use a name, where a better model learns each group's own level.
+    others = np.column_stack([np.bincount(group, each)[group] - each for each in apart.T])
+    levelled = apart - others / np.bincount(group)[group, None]
+    return _gap(_squared(apart), min(_squared(mixed), _squared(levelled), key=np.mean), group)
 
 
 def gap_on_time(dataset: Dataset, features: Sequence[str], time: np.ndarray) -> Gap:
@@ -58,7 +62,8 @@ def gap_on_time(dataset: Dataset, features: Sequence[str], time: np.ndarray) -> 
         for start, stop in ((half, last), (last, len(rows)))
         for _ in range(_TREES)
     )
-    later, mixed = _errors(X, Y, forward)[half:], _errors(X, Y, _halves(np.arange(len(rows)), rng))
+    later = _squared(_residuals(X, Y, forward)[half:])
+    mixed = _squared(_residuals(X, Y, _halves(np.arange(len(rows)), rng)))
     period = np.arange(len(later)) * _PERIODS // len(later)
     # A random split also promises too much where later rows are harder, however it is fitted.
     promised = min(mixed[half:], np.full(len(later), mixed.mean()), key=np.mean)
@@ -96,10 +101,10 @@ def _halves(unit: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[np.nda
         yield from ((first, second), (second, first))
 
 
-def _errors(
+def _residuals(
     X: np.ndarray, Y: np.ndarray, splits: Iterator[tuple[np.ndarray, np.ndarray]]
 ) -> np.ndarray:
-    """Each row's squared error, from the mean of the trees that held it out."""
+    """Each row's error, from the mean of the trees that held it out."""
     total = np.zeros_like(Y)
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for seed, (fit, held) in enumerate(splits):
@@ -107,12 +112,17 @@ def _errors(
             tree = ExtraTreeRegressor(min_samples_split=4, max_features=tried, random_state=seed)
             tree.fit(X[fit], Y[fit], check_input=False)
             total[held] += tree.predict(X[held], check_input=False).reshape(len(held), -1)
-    return np.asarray(((total / _TREES - Y) ** 2).sum(axis=1))
+    return np.asarray(total / _TREES - Y)
+
+
+def _squared(residuals: np.ndarray) -> np.ndarray:
+    return np.asarray((residuals**2).sum(axis=1))
 
 
 def _gap(apart: np.ndarray, mixed: np.ndarray, unit: np.ndarray) -> Gap:
     excess = apart - mixed
-    noise = np.sqrt((np.bincount(unit, excess - excess.mean()) ** 2).sum())
+    offsets = excess - excess.mean()
+    noise = max(np.linalg.norm(np.bincount(unit, offsets)), np.linalg.norm(offsets))
     tiny = 1e-9
     ratio = np.sqrt((apart.mean() + tiny) / (mixed.mean() + tiny))
     return Gap(float(ratio), float(excess.sum() / (noise + tiny)))

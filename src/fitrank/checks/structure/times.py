@@ -10,7 +10,7 @@ from fitrank.checks.structure.groups import holds_labels
 from fitrank.checks.structure.probe import as_numbers
 from fitrank.data import Dataset
 
-_FEWEST = 8
+_FEWEST, _MOST_COLUMNS = 8, 100
 _YEAR = pd.Timedelta(days=365)
 _SERIES_STEPS, _SERIES_COVER = 12, 0.7
 
@@ -42,6 +42,9 @@ def timelines(dataset: Dataset, names: Sequence[str], n_rows: int) -> Iterator[T
             plausible = in_order or not _are_births(cells)
         else:
             plausible = in_order and _counts_time(steps, counts) and not _is_sorted(y, values)
+            if plausible and len(steps) == n_rows and steps[0] <= 1:
+                others = (frame[other] for other in names[:_MOST_COLUMNS] if other != name)
+                plausible = not any(_sorts_the_file(other, values) for other in others)
         if plausible and len(steps) >= _FEWEST:
             yield Timeline(name, values, dated, in_order)
 
@@ -90,8 +93,17 @@ def _counts_time(steps: np.ndarray, counts: np.ndarray) -> bool:
     return bool(regular and even and (steps[0] in (0, 1) or 1900 <= steps[0] < steps[-1] <= 2100))
 
 
+def _sorts_the_file(cells: pd.Series, row_numbers: np.ndarray) -> bool:
+    """Row numbers are no time where the rows are in the order of something else."""
+    values = as_numbers(cells)
+    calendar = cells.dtype.kind == "M" or (
+        cells.dtype.kind in "iuf" and cells.between(1900, 2100).all()
+    )
+    return not calendar and np.ptp(values) > 0 and _is_sorted(values, row_numbers)
+
+
 def _is_sorted(y: np.ndarray, time: np.ndarray) -> bool:
-    """A file that was sorted by its target, and then numbered."""
+    """Whether `y` only rises, only falls, or keeps its equal values together as time passes."""
     steps = np.diff(y[np.argsort(time, kind="stable")])
     in_blocks = np.count_nonzero(steps) < len(np.unique(y)) <= len(y) / 2
     return bool(in_blocks or (steps >= 0).all() or (steps <= 0).all())

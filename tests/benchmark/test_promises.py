@@ -1,0 +1,164 @@
+"""With no options, the expected score holds for the rows that the model will meet."""
+
+import generated
+import numpy as np
+import pandas as pd
+import pytest
+import structured
+from sklearn.metrics import root_mean_squared_error
+
+from fitrank import Benchmark, load_results
+
+TREES = [{"name": "extra_trees", "params": {"n_estimators": [15]}}]
+CODES = [f"c{number}" for number in range(150)]
+
+
+def found(table, **sections):
+    data = Benchmark(table, "y", **sections).validate().data
+    return data.group, data.time
+
+
+def said(results):
+    return " ".join(repr(results).split())
+
+
+def error_on(results, new):
+    return root_mean_squared_error(new.y, results.best_model().predict(new))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"shuffled": True, "trait": 0.5, "text": True},
+        {"trait": None},
+        {"classes": True},
+        {"count": 15, "rows": 30},
+        {"count": 300, "rows": 2},
+    ],
+    ids=str,
+)
+def test_groups_are_found_whatever_they_are_called(options):
+    assert found(structured.people(**options)) == ("k", None)
+
+
+def test_a_group_is_found_even_when_it_is_excluded():
+    assert found(structured.people(), exclude=["k"]) == ("k", None)
+
+
+@pytest.mark.parametrize("options", [{}, {"shuffled": True}, {"dated": False}], ids=str)
+def test_a_time_is_found_whatever_it_is_called(options):
+    assert found(structured.days(**options)) == (None, "k")
+
+
+def test_series_are_found_with_their_time():
+    assert found(structured.shops()) == ("s", "k")
+
+
+def numbered(frame, by):
+    return frame.sort_values(by, ignore_index=True).rename_axis("n").reset_index()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        structured.regions(),
+        structured.regions(in_order=True),
+        structured.regions(count=45, rows=2000, in_order=True),
+        structured.regions(count=30, names=range(30)),
+        structured.regions(count=150, rows=1500, names=CODES),
+        structured.days(trend=0),
+        structured.days(shuffled=True).assign(
+            k=lambda t: pd.Timestamp("1940") + 30 * (t.k - t.k.min())
+        ),
+        numbered(structured.regions(), "y"),
+        numbered(structured.regions(), "a"),
+    ],
+    ids=["region", "sorted", "many", "coded", "cities", "no drift", "births", "by y", "by a"],
+)
+def test_a_plain_table_is_split_at_random(table):
+    assert found(table) == (None, None)
+
+
+def test_nothing_is_looked_for_when_new_rows_are_a_random_sample():
+    table = structured.people()
+    assert found(table, evaluation={"split": "random"}) == (None, None)
+    verdict = generated.run(table, TREES, evaluation={"split": "random"}).verdict()
+    assert [each.kind for each in verdict.scenarios] == ["like_these"]
+
+
+def test_a_test_table_with_the_same_people_says_that_they_will_recur():
+    table = structured.people(shuffled=True)
+    assert found(table[:320], evaluation={"test_data": table[320:]}) == (None, None)
+    old, new = table[table.k <= 32], table[table.k > 32]
+    assert found(old, evaluation={"test_data": new}) == ("k", None)
+
+
+def test_with_no_models_the_promise_holds_for_new_people():
+    results = generated.run(structured.people(), None)
+    verdict, true = results.verdict(), error_on(results, structured.people(1, count=400, rows=2))
+    assert verdict.expected.low < true < verdict.expected.high
+    assert [each.kind for each in verdict.scenarios] == ["new_groups", "like_these"]
+    assert 'for a new "k", and' in said(results) and "for rows like these" in said(results)
+    assert any('"k" names 40 groups' in choice for choice in results.choices)
+
+
+@pytest.fixture(scope="module")
+def listed():
+    return generated.run(structured.people(), [*TREES, "knn"])
+
+
+def test_listed_models_rank_as_written_and_promise_the_cautious_figure(listed):
+    at_random = generated.run(structured.people(), [*TREES, "knn"], evaluation={"split": "random"})
+    pd.testing.assert_frame_equal(
+        *(generated.without_times(each.leaderboard()) for each in (listed, at_random))
+    )
+    new = structured.people(1, count=400, rows=2)
+    expected, true = listed.verdict().expected, error_on(listed, new)
+    assert expected.low < true < expected.high
+    assert true > at_random.verdict().expected.high
+    assert listed.best_model().card.expected == expected
+
+
+def test_the_cautious_figure_is_stored_and_follows_a_new_metric(listed, tmp_path):
+    loaded = load_results(listed.export(tmp_path / "run"))
+    assert loaded.verdict() == listed.verdict()
+    verdict = loaded.rerank("mae", refit=False).verdict()
+    like_these, new_groups = verdict.scenarios
+    assert verdict.expected == new_groups.score
+    assert 1.5 * like_these.score.value < verdict.expected.value < listed.verdict().expected.value
+
+
+def test_a_time_with_gaps_still_tempers_the_promise():
+    table = structured.days(trend=8)
+    table.loc[::40, "k"] = pd.NaT
+    verdict = generated.run(table, TREES, preprocessing="auto").verdict()
+    like_these, later = verdict.scenarios
+    assert verdict.expected == later.score and later.score.value > 1.2 * like_these.score.value
+    assert found(table) == (None, None)
+
+
+def test_a_near_copy_of_the_target_gets_a_figure_with_it_and_without():
+    table = generated.classes(600)
+    table["late"] = np.where(np.arange(600) % 100, table.y, 1 - table.y)
+    results = generated.run(table, ["logistic_regression"])
+    without = results.verdict().scenarios[-1]
+    excluded = generated.run(table, ["logistic_regression"], exclude=["late"]).verdict()
+    assert (without.kind, without.columns) == ("without", ("late",))
+    assert results.verdict().expected.value > 0.97
+    assert without.score.value == pytest.approx(excluded.expected.value, abs=0.02)
+    assert 'That is with "late". Fitted without, expect about' in said(results)
+
+
+@pytest.mark.parametrize(
+    "change", [{"positive": 0}, {"decision": {"costs": {"false_negative": 9, "false_positive": 1}}}]
+)
+def test_other_costs_or_another_positive_class_count_as_a_changed_metric(change):
+    decision = {"costs": {"false_negative": 2, "false_positive": 1}}
+    results = generated.run(generated.classes(), ["naive_bayes"], decision=decision)
+
+    def codes(results):
+        return [finding.code for finding in results.verdict().findings]
+
+    assert "metric-changed" not in codes(results.rerank("cost"))
+    assert codes(results.rerank(**change)).count("metric-changed") == 1
