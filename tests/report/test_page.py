@@ -111,7 +111,7 @@ def test_the_page_says_what_importance_rests_on_or_why_it_is_absent(exported):
 
     def said(predict_us, importance):
         refits = {key: replace(r, predict_us=predict_us) for key, r in run.refits.items()}
-        changed = replace(run, record=run.record.with_refits(refits), importance=importance)
+        changed = replace(run, refits=refits, importance=importance)
         return page.report_page(changed, metadata)
 
     assert "on all 80 test rows" in said(10, {"signal": (0.2, 0.01)})

@@ -1,10 +1,12 @@
 """Importance, slices, mistakes, and the profile of the training rows."""
 
+lazy from fitrank.analysis.effects import ColumnEffect, column_effects
 lazy from fitrank.analysis.expectations import Expectations, Expected, Habit, Signal, habits
-lazy from fitrank.analysis.importance import column_importance, effort, permutation_importance
+lazy from fitrank.analysis.importance import column_importance, effort
 lazy from fitrank.analysis.mistakes import (
     Errors,
     Stops,
+    cell_prices,
     class_rates,
     confusion,
     pooled,
@@ -13,4 +15,12 @@ lazy from fitrank.analysis.mistakes import (
 lazy from fitrank.analysis.novelty import Novelty, rows, unseen
 lazy from fitrank.analysis.parameters import parameter_scores
 lazy from fitrank.analysis.profile import MOST_ROWS, Profile, cut_in_words, mean_of, profile_column
-lazy from fitrank.analysis.slices import divide, slice_scores
+lazy from fitrank.analysis.slices import (
+    FEWEST_ROWS,
+    RATES,
+    Slice,
+    divide,
+    flagged_class,
+    slice_scores,
+    slices_frame,
+)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,11 +33,6 @@ def effort(n_rows: int, n_columns: int, predict_us: float | None) -> tuple[int, 
     return rows, min(affordable // rows, _MOST_SHUFFLES, max(1, 2 * _MOST_ROWS // rows))
 
 
-def permutation_importance(model: Any, typed: pd.DataFrame, *rest: Any) -> Any:
-    inputs = typed[[column.name for column in model.card.inputs]]
-    return column_importance(model.own_output, model.card.rule, inputs, *rest)
-
-
 def column_importance(
     predict: Predict,
     rule: Rule,
@@ -62,7 +56,7 @@ def column_importance(
     # Even steps through the sorted target keep the share of each class.
     by_target = np.lexsort((rng.random(len(truth)), truth.values))
     rows = by_target[(2 * np.arange(n_rows) + 1) * len(truth) // (2 * n_rows)]
-    frame, truth = typed.iloc[rows], truth.take(rows)
+    truth = truth.take(rows)
     parts = min(_PARTS, n_rows)
     counts = 1.0 * (np.arange(n_rows) % parts != np.arange(parts)[:, None])
 
@@ -72,10 +66,10 @@ def column_importance(
         without = statistic.resampled(counts) if metric.resamplable else np.full(parts, score)
         return metric.sign * np.append(score, without)
 
-    orders = [rng.permutation(n_rows) for _ in range(shuffles)]
-    jobs = [(names[0], np.arange(n_rows)), *product(names, orders)]
+    orders = [rng.permutation(rows) for _ in range(shuffles)]
+    jobs = [(names[0], rows), *product(names, orders)]
     try:
-        intact, *shuffled = map(merits, _outputs(predict, frame, jobs))
+        intact, *shuffled = map(merits, altered_outputs(predict, typed, rows, jobs))
     except Unscorable, TimeoutError, ValueError:
         # A pipeline may refuse a mix of values that no real row has.
         return {}
@@ -89,17 +83,20 @@ def _with_error(losses: np.ndarray) -> tuple[float, float]:
     return float(losses[0]), float(np.sqrt(variance))
 
 
-def _outputs(
-    predict: Predict, frame: pd.DataFrame, jobs: Sequence[tuple[str, np.ndarray]]
+def altered_outputs(
+    predict: Predict, frame: pd.DataFrame, rows: np.ndarray, jobs: Sequence[tuple[str, np.ndarray]]
 ) -> Iterator[Output]:
-    """For each job, the output with that column in that order. Many jobs share one call."""
-    n_rows, step = len(frame), max(1, _CELLS_A_CALL // frame.size)
+    """For each job, the output for `rows` with its column read from its other rows.
+
+    Many jobs share one call.
+    """
+    n_rows, step = len(rows), max(1, _CELLS_A_CALL // (len(rows) * frame.shape[1]))
     give_up = perf_counter() + 8 * SECONDS
     for start in range(0, len(jobs), step):
         if perf_counter() > give_up:
             raise TimeoutError
         batch = jobs[start : start + step]
-        same = np.tile(np.arange(n_rows), (len(batch), 1))
+        same = np.tile(rows, (len(batch), 1))
         moved = {name: same.copy() for name, _ in batch}
         for index, (name, order) in enumerate(batch):
             moved[name][index] = order

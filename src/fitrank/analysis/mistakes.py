@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.decisions import Curve, at_thresholds, cost, row_weights, share
-from fitrank.metrics import Output, Tally, class_scores, confusion_matrix
+from fitrank.analysis.slices import flagged_class
+from fitrank.decisions import CELLS, Curve, at_thresholds, row_weights, share
+from fitrank.metrics import Output, Tally, Truth, class_scores, confusion_matrix
 from fitrank.ranking import Entry, Validation
 
-_STOPS = 400
-_CELLS = ("true_positive", "false_negative", "false_positive", "true_negative")
+_EVEN, _BY_RANK = 1000, 200
 
 
 def confusion(validation: Validation, output: Output) -> np.ndarray:
@@ -17,22 +17,25 @@ def confusion(validation: Validation, output: Output) -> np.ndarray:
     return confusion_matrix(validation.truth, output.predicted) / validation.repeats
 
 
-def pooled(matrix: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The matrix of the `kept` classes, with all the others as one last class."""
-    groups = np.full(len(matrix), len(kept))
-    groups[kept] = np.arange(len(kept))
+def pooled(matrix: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The matrix of the `chosen` classes, with all the others as one last class."""
+    groups = np.full(len(matrix), len(chosen))
+    groups[chosen] = np.arange(len(chosen))
     members = np.eye(groups.max() + 1)[groups]
     return np.asarray(members.T @ matrix @ members)
 
 
 def class_rates(matrix: np.ndarray) -> dict[str, np.ndarray]:
-    """For each class against the rest. The names are those of the curves' columns."""
+    """For each class against the rest. The names are those of the curves' columns.
+
+    A class that is never the answer has no precision.
+    """
     hits, rows, flagged = Tally.of(matrix)
     recall, flag_rate = share(hits, rows), flagged / rows.sum()
     return {
         "rows": rows,
         "missed": rows - hits,
-        "precision": share(hits, flagged),
+        "precision": np.where(flagged > 0, share(hits, flagged), np.nan),
         "recall": recall,
         "f1": share(2 * hits, rows + flagged),
         "false_positive_rate": share(flagged - hits, rows.sum() - rows),
@@ -44,45 +47,72 @@ def class_rates(matrix: np.ndarray) -> dict[str, np.ndarray]:
 
 @dataclass(frozen=True, eq=False)
 class Stops:
-    """The outcome at each threshold in `table`, for one repeat.
+    """The four cells and the cost at each threshold in `table`, for one repeat.
 
-    `used` is the model's own threshold, and None when it has one for each row. With `margins`, the
-    thresholds are on a decision function, because the model gives no probabilities. `agrees` says
-    that `used` gives the model's very answers.
+    `saved` has the same for the model's own answers. Where a cell's cost differs by row, both also
+    have `paid_<cell>`, its total. `used` is the model's own threshold, and None when it has one
+    for each row. With `margins`, the thresholds are on a decision function, because the model
+    gives no probabilities. `agrees` says that `used` gives the model's very answers.
     """
 
     table: Curve
+    saved: dict[str, float]
     used: float | None
     margins: bool
     agrees: bool
 
 
-def threshold_stops(validation: Validation, entry: Entry, code: int) -> Stops | None:
-    """For two classes, about class `code`. None for a model that gives labels alone."""
-    truth, output, rule = replace(validation.truth, positive=code), entry.output, entry.rule
+def threshold_stops(validation: Validation, entry: Entry) -> Stops | None:
+    """None unless there are two classes, and the model gives more than labels."""
+    output, rule, code = entry.output, entry.rule, flagged_class(validation.truth)
     assert output is not None
-    used: float | None = rule.threshold
-    if margins := output.probabilities is None:
-        if output.margins is None:
-            return None
-        scores = class_scores(output, code)
-        output = Output(output.predicted, np.column_stack([scores, scores]))
-        levels, used = np.quantile(scores, np.linspace(0, 1, _STOPS)), 0.0
+    margins = output.probabilities is None
+    if validation.truth.n_classes != 2 or (margins and output.margins is None):
+        return None
+    if output.probabilities is None:
+        scores = class_scores(output, code).astype(float)
+        used, levels = 0.0, np.quantile(scores, np.linspace(0, 1, 2 * _BY_RANK))
     else:
-        levels = cost(truth, output, _STOPS + 2)["threshold"]
-        used = 0.5 if used is None and not rule.least_cost else used
+        scores = output.probabilities[:, code].astype(float)
+        used = 0.5 if rule.threshold is None and not rule.least_cost else rule.threshold
+        # Steps by rank reach a rare class's small probabilities.
+        by_rank = np.quantile(scores, np.linspace(0, 1, _BY_RANK))
+        levels = np.append(by_rank, np.linspace(0, 1, _EVEN + 1))
     # Rounded first, so that the figures are exactly those of the threshold that is shown.
     shown = [float(f"{level:.3g}") for level in levels]
     if used is not None:
         shown = [used, *(level for level in shown if level != float(f"{used:.3g}"))]
-    table = at_thresholds(truth, output, np.unique(shown))
-    table |= {name: table[name] / validation.repeats for name in _CELLS}
-    hits = table["true_positive"]
-    table["precision"] = share(hits, hits + table["false_positive"])
-    table["recall"] = share(hits, hits + table["false_negative"])
-    assert output.probabilities is not None
-    scores, flagged = output.probabilities[:, code].astype(float), output.predicted == code
-    return Stops(table, used, margins, used is not None and np.array_equal(scores >= used, flagged))
+    flagged = output.predicted == code
+    saved = _outcomes(validation, 1.0 * flagged, np.array([0.5]))
+    return Stops(
+        _outcomes(validation, scores, np.unique(shown)),
+        {name: float(values[0]) for name, values in saved.items() if name != "threshold"},
+        used,
+        margins,
+        agrees=used is not None and np.array_equal(scores >= used, flagged),
+    )
+
+
+def _outcomes(validation: Validation, scores: np.ndarray, thresholds: np.ndarray) -> Curve:
+    code = flagged_class(validation.truth)
+    truth = replace(validation.truth, positive=code)
+    output = Output(truth.values, np.column_stack([scores, scores]))
+    table = at_thresholds(truth, output, thresholds)
+    totals = {name: table[name] for name in CELLS}
+    if truth.costs and truth.costs.by_row:
+        for name, price in cell_prices(truth).items():
+            if price.any():
+                paid = replace(truth, weight=row_weights(truth) * price, costs=None)
+                totals[f"paid_{name}"] = at_thresholds(paid, output, thresholds)[name]
+    totals = {name: values / validation.repeats for name, values in totals.items()}
+    return totals | {"threshold": thresholds, "cost": table["cost"]}
+
+
+def cell_prices(truth: Truth) -> dict[str, np.ndarray]:
+    """What each outcome costs, for all rows or for each. Without costs, a mistake costs 1."""
+    cells = truth.costs.cells if truth.costs and truth.costs.cells is not None else 1 - np.eye(2)
+    codes = {True: flagged_class(truth), False: 1 - flagged_class(truth)}
+    return {name: cells[..., codes[true], codes[flag]] for name, (true, flag) in CELLS.items()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,11 @@
 """How a candidate's score varied with each of its parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fitrank.analysis.slices import divide
@@ -15,7 +16,10 @@ _MOST_VALUES = 8
 
 @dataclass(frozen=True)
 class ValueScores:
-    """The `scores` of the settings that gave `parameter` this value, or one in this range."""
+    """The `scores` of the settings that gave `parameter` this value, or one in this range.
+
+    A score on the first folds cannot be set beside one on all, so a dropped setting has none.
+    """
 
     parameter: str
     value: str
@@ -23,33 +27,24 @@ class ValueScores:
     chosen: bool
 
 
-def parameter_scores(
-    entry: Entry, params: Sequence[Mapping[str, Any]]
-) -> tuple[list[ValueScores], int]:
-    """The scores at each value of the `params` that varied, and the folds that they rest on.
-
-    A race drops settings early, so all are compared on the folds that every one of them ran.
-    """
-    scored = {
-        index: scores
+def parameter_scores(entry: Entry, params: Sequence[Mapping[str, Any]]) -> Iterator[ValueScores]:
+    """For each parameter that varied. `params` has each setting's, as plain values."""
+    settings = entry.candidate.settings
+    finished = {
+        index: fmean(scores)
         for index, scores in enumerate(entry.trial_scores)
-        if scores and entry.candidate.settings[index].status in ("ok", "dropped")
+        if len(scores) == len(entry.fold_scores) and not entry.setting_errors[index]
     }
-    n_folds = min(map(len, scored.values()), default=0)
-    means = pd.Series({index: fmean(scores[:n_folds]) for index, scores in scored.items()})
-    settings = [params[index] for index in scored]
-    found = []
-    for name in dict.fromkeys(name for setting in settings for name in setting):
-        codes, labels = _divided([setting.get(name, "(not set)") for setting in settings])
-        if len(set(codes)) > 1:
-            found += [
-                ValueScores(name, labels[code], part.tolist(), entry.setting in part.index)
-                for code, part in means.groupby(codes)
-            ]
-    return found, n_folds
+    tried = [i for i, each in enumerate(settings) if i in finished or each.status == "dropped"]
+    for name in dict.fromkeys(name for index in tried for name in params[index]):
+        codes, labels = _divided([params[index].get(name, "(not set)") for index in tried])
+        for code in np.unique(codes) if np.ptp(codes) else ():
+            own = np.compress(codes == code, tried).tolist()
+            scores = [finished[index] for index in own if index in finished]
+            yield ValueScores(name, labels[code], scores, entry.setting in own)
 
 
-def _divided(values: list[Any]) -> tuple[Any, list[str]]:
+def _divided(values: list[Any]) -> tuple[np.ndarray, list[str]]:
     if all(type(value) in (int, float) for value in values):
         return divide(pd.Series(values, dtype=float), _MOST_VALUES)
     texts = list(map(str, values))

@@ -1,60 +1,201 @@
-"""A model's out-of-fold score within each part of the rows that a column marks out."""
+"""A model's out-of-fold figures within each part of the rows that a column marks out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from math import inf, sqrt
 
 import numpy as np
 import pandas as pd
 
-from fitrank.metrics import Metric, Output, Unscorable
-from fitrank.ranking import Interval, Validation, score_interval
+from fitrank.decisions import row_weights
+from fitrank.metrics import Metric, Output, Statistic, Truth, Unscorable
+from fitrank.ranking import (
+    Interval,
+    Validation,
+    around,
+    bounds_on,
+    critical_value,
+    rows_at_stake,
+    sample_noise,
+)
 
-MOST_SLICES = 12
-_RANGES = 5
-_FEWEST_ROWS = 10
+RATES = ("flag_rate", "precision", "recall", "false_positive_rate")
+FEWEST_ROWS = 10
+
+_MOST_NUMBERS, _MOST_TEXTS, _RANGES = 24, 50, 5
+_FEWEST_CASES = 5
+# The chance of pointing out any gap, over all columns and figures, when there is none.
+_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
 class Slice:
-    """Without a `score`, `reason` says why."""
+    """`scores` are the primary metric and, with two classes, the `RATES`, where each has a value.
 
-    label: str
+    `gaps` has each figure that differs from the column's other slices by more than noise, with
+    their average.
+    """
+
+    column: str
+    value: str
     rows: int
-    score: Interval | None
-    reason: str = ""
+    scores: dict[str, Interval]
+    gaps: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    """`weight` is the figure's part in an average, and its variance goes as 1 / `cases`."""
+
+    score: Interval
+    weight: float
+    cases: float
+    error: float = 0.0
+    df: float = inf
+
+
+@dataclass(frozen=True)
+class _Rate:
+    """A statistic: the weight of some rows as a share of the weight of others."""
+
+    part: np.ndarray
+    whole: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.whole)
+
+    def value(self) -> float:
+        return float(self.part.sum() / self.whole.sum())
+
+    def resampled(self, counts: np.ndarray) -> np.ndarray:
+        return np.asarray((counts @ self.part) / (counts @ self.whole))
 
 
 def slice_scores(
-    column: pd.Series, validation: Validation, output: Output, metric: Metric, seed: int
+    columns: pd.DataFrame, validation: Validation, output: Output | None, metric: Metric, seed: int
 ) -> list[Slice]:
-    """Groups and times are resampled as they are for the ranking."""
-    codes, labels = divide(column.iloc[validation.rows])
-    slices = []
-    for code, label in enumerate(labels):
-        inside = np.flatnonzero(codes == code)
-        if not (n_rows := len(inside) // validation.repeats):
-            continue
-        try:
-            enough = n_rows >= _FEWEST_ROWS
-            score = _score(validation, output, inside, metric, seed) if enough else None
-            slices.append(Slice(label, n_rows, score, "" if score else "too few rows"))
-        except Unscorable:
-            slices.append(Slice(label, n_rows, None, "undefined"))
+    """`columns` has all the table's rows. Groups and times are resampled as for the ranking."""
+    assert output is not None
+    slices, tests = [], []
+    for name, column in columns.iloc[validation.rows].items():
+        codes, labels = divide(column, _MOST_NUMBERS if is_ordered(column) else _MOST_TEXTS)
+        figures: dict[str, dict[int, _Estimate]] = {}
+        for code in np.unique(codes):
+            inside = np.flatnonzero(codes == code)
+            n_rows = len(inside) // validation.repeats
+            enough = n_rows >= FEWEST_ROWS
+            estimates = _estimates(validation, output, inside, metric, seed) if enough else {}
+            for figure, estimate in estimates.items():
+                figures.setdefault(figure, {})[len(slices)] = estimate
+            scores = {figure: estimate.score for figure, estimate in estimates.items()}
+            slices.append(Slice(str(name), labels[code], n_rows, scores))
+        tests += [(figure, *test) for figure, each in figures.items() for test in _tests(each)]
+    for figure, index, others, distance, df in tests:
+        # Bonferroni's correction, on both sides.
+        if distance > critical_value(1 - _LEVEL / 2 / len(tests), df):
+            slices[index] = replace(slices[index], gaps=slices[index].gaps | {figure: others})
     return slices
 
 
-def _score(
+def slices_frame(slices: Sequence[Slice], metric: Metric, truth: Truth) -> pd.DataFrame:
+    """`slices.csv`. A figure or an interval that the rows cannot give is empty."""
+    names = [metric.name, *(RATES if truth.n_classes == 2 else ())]
+    rows = []
+    for each in slices:
+        row: dict[str, object] = {"column": each.column, "value": each.value, "rows": each.rows}
+        for name in names:
+            score = each.scores.get(name, Interval(np.nan, np.nan, np.nan))
+            low, high = (score.low, score.high) if score.low < score.high else (np.nan, np.nan)
+            row |= {name: score.value, f"{name}_low": low, f"{name}_high": high}
+        rows.append(row | {"beyond_noise": " ".join(each.gaps)})
+    frame = pd.DataFrame(rows)
+    if truth.n_classes == 2 and truth.labels is not None:
+        frame["flagged_class"] = truth.labels[flagged_class(truth)]
+    return frame
+
+
+def flagged_class(truth: Truth) -> int:
+    """The one of two classes that flags, rates and curves are about."""
+    return 1 if truth.positive is None else truth.positive
+
+
+def _estimates(
     validation: Validation, output: Output, inside: np.ndarray, metric: Metric, seed: int
-) -> Interval:
+) -> dict[str, _Estimate]:
     truth, output = validation.truth.take(inside), output.take(inside)
-    units = np.unique(validation.units[inside], return_inverse=True)[1]
-    if not units.any():
-        # One group, or one time, says nothing about how far the next would differ.
-        return Interval(*[metric.score(truth, output)] * 3)
-    return score_interval(metric, truth, output, units, validation.ordered, seed)
+    statistics: dict[str, Statistic] = {}
+    sizes: dict[str, tuple[float, float]] = {}
+    with suppress(Unscorable):
+        statistics[metric.name] = metric.prepare(truth, output)
+        # With two classes, how sure a score is depends on the rows of the scarcer one.
+        cases = np.bincount(truth.values, minlength=2).min() if truth.n_classes == 2 else len(truth)
+        sizes[metric.name] = row_weights(truth).sum(), cases
+    for name, rate in _rates(truth, output):
+        if rate.whole.any():
+            statistics[name], sizes[name] = rate, (rate.whole.sum(), np.count_nonzero(rate.whole))
+
+    values = {name: statistic.value() for name, statistic in statistics.items()}
+    estimates = {name: _Estimate(Interval(x, x, x), 0, 0) for name, x in values.items()}
+    units = validation.units[inside]
+    names = [name for name in statistics if name in RATES or metric.resamplable]
+    # One group, or one time, says nothing about how far the next would differ.
+    if not names or units.min() == units.max():
+        return estimates
+    n_resamples = 1000 if len(validation.truth) <= 2000 else 200
+    resampled = [statistics[name] for name in names]
+    noise = sample_noise(resampled, units, validation.ordered, n_resamples, seed)
+    for name, error in zip(names, noise.errors.tolist(), strict=True):
+        weight, cases = (size / validation.repeats for size in sizes[name])
+        bounds, support = (0.0, 1.0), max(1, round(cases))
+        if name not in RATES:
+            bounds = bounds_on(metric, truth)
+            support = max(1, (rows_at_stake(metric, truth) or len(truth)) // validation.repeats)
+        score = around(values[name], error, noise.df, bounds, support)
+        estimates[name] = _Estimate(score, weight, cases, error, noise.df)
+    return estimates
 
 
-def divide(values: pd.Series, most: int = MOST_SLICES) -> tuple[np.ndarray, list[str]]:
+def _rates(truth: Truth, output: Output) -> Iterator[tuple[str, _Rate]]:
+    if truth.n_classes != 2:
+        return
+    code, weight = flagged_class(truth), row_weights(truth)
+    member, flagged = truth.values == code, output.predicted == code
+    parts = (flagged, flagged & member, flagged & member, flagged & ~member)
+    for name, part, whole in zip(RATES, parts, (True, flagged, member, ~member), strict=True):
+        yield name, _Rate(weight * part, weight * whole)
+
+
+def _tests(estimates: dict[int, _Estimate]) -> Iterator[tuple[int, float, float, float]]:
+    """Each slice, the others' average, the standard errors between the two, and their df.
+
+    A small slice with no mistake shows no noise, and one with a wild row shows more than the rest.
+    So each slice takes the greater of its own variance and the one that all of them suggest.
+    """
+    usable = {index: each for index, each in estimates.items() if each.cases and each.weight}
+    if len(usable) < 2:
+        return
+    value, weight, cases, error = np.transpose(
+        [(each.score.value, each.weight, each.cases, each.error) for each in usable.values()]
+    )
+    variance = np.maximum(error**2, np.average(error**2 * cases, weights=cases) / cases)
+    df = np.array([each.df for each in usable.values()])
+    for position, index in enumerate(usable):
+        others = np.where(np.arange(len(usable)) == position, 0, weight)
+        average = float(np.average(value, weights=others))
+        parts = variance * np.where(others > 0, others / others.sum(), 1) ** 2
+        if min(cases[position], cases.sum() - cases[position]) >= _FEWEST_CASES and parts.any():
+            # Welch and Satterthwaite's degrees of freedom.
+            welch = 1 / ((parts / parts.sum()) ** 2 / df).sum()
+            yield index, average, abs(value[position] - average) / sqrt(parts.sum()), welch
+
+
+def is_ordered(values: pd.Series) -> bool:
+    return values.dtype.kind in "iufM"
+
+
+def divide(values: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
     """A code for each value, and the codes' labels. The last code is for the missing.
 
     Beyond `most` distinct values, numbers and dates fall into ranges of about equal size, and the
@@ -63,23 +204,23 @@ def divide(values: pd.Series, most: int = MOST_SLICES) -> tuple[np.ndarray, list
     codes, distinct = pd.factorize(values, sort=True)
     counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
     if len(distinct) <= most:
-        merged, labels = np.arange(len(distinct)), _names(distinct)
-    elif values.dtype.kind in "iufM":
+        merged, labels = np.arange(len(distinct)), value_names(distinct)
+    elif is_ordered(values):
         middles = (counts.cumsum() - counts / 2) / counts.sum()
         _, starts, merged = np.unique((middles * _RANGES).astype(int), True, True)
         ends = [(start, stop - 1) for start, stop in pairwise([*starts, len(distinct)])]
-        names = _names(distinct[np.ravel(ends)])
+        names = value_names(distinct[np.ravel(ends)])
         pairs = zip(names[::2], names[1::2], strict=True)
         labels = [low if low == high else f"{low} to {high}" for low, high in pairs]
     else:
-        kept = np.sort(np.argsort(-counts, kind="stable")[: most - 1])
+        common = np.sort(np.argsort(-counts, kind="stable")[: most - 1])
         merged = np.full(len(distinct), most - 1)
-        merged[kept] = np.arange(most - 1)
-        labels = [*_names(distinct[kept]), f"({len(distinct) - len(kept):,} others)"]
+        merged[common] = np.arange(most - 1)
+        labels = [*value_names(distinct[common]), f"({len(distinct) - len(common):,} others)"]
     return np.append(merged, len(labels))[codes], [*labels, "(missing)"]
 
 
-def _names(values: pd.Index) -> list[str]:
+def value_names(values: pd.Index) -> list[str]:
     """Numbers get just enough digits to tell them apart."""
     if values.dtype.kind != "f":
         return list(values.astype(str))

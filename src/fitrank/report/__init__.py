@@ -12,7 +12,6 @@ lazy from fitrank.report.charts import (
     Strips,
     clipped,
 )
-lazy from fitrank.report.curve_charts import winner_stops
 lazy from fitrank.report.figures import draw
 lazy from fitrank.report.html import render
 lazy from fitrank.report.monitor import monitor_page, monitor_summary

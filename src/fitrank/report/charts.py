@@ -51,8 +51,7 @@ class Axis:
 class Series:
     """A `cloud` is many faint points, and `marks` are a few bold ones.
 
-    Only a series with a `label` is in the legend. `names` gives each mark a short tag, which is
-    drawn beside it if it is not empty and there is room, and what the tag stands for.
+    Only a series with a `label` is in the legend.
     """
 
     label: str
@@ -60,7 +59,6 @@ class Series:
     y: Numbers
     tone: Tone = "blue"
     style: Literal["line", "cloud", "marks"] = "line"
-    names: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -82,10 +80,13 @@ class Chart:
 
 @dataclass(frozen=True, eq=False)
 class Plot(Chart):
+    """`follows` names the figures, across and perhaps upward, where the page puts a cursor."""
+
     x: Axis
     y: Axis
     series: Sequence[Series]
     guide: Guide | None = None
+    follows: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +108,12 @@ class Strip:
 
 @dataclass(frozen=True, eq=False)
 class Strips(Chart):
-    """Named things, one under another, on one scale."""
+    """Named things, one under another, on one scale. With `bars`, each reaches from the guide."""
 
     x: Axis
     strips: Sequence[Strip]
     guide: Guide | None = None
+    bars: bool = False
 
     @property
     def widths(self) -> tuple[int, int]:
@@ -124,22 +126,28 @@ class Strips(Chart):
 class Grid(Chart):
     """A table. `header` covers the names of the rows too, which are the first cell of each.
 
-    `shades`, from 0 to 1, are for the other cells.
+    `shades`, from 0 to 1, are for the other cells, and `over` is a heading for their columns. What
+    follows a line break in a cell is shown smaller.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     shades: Sequence[Numbers] | np.ndarray | None = None
+    over: str = ""
 
 
 @dataclass(frozen=True)
 class Section:
-    """`notes` say what the charts rest on, and why one is absent. `more` are folded away."""
+    """`notes` say what the charts rest on, and why one is absent. `more` are folded away.
+
+    `findings` are sentences that stand out.
+    """
 
     title: str
     charts: Sequence[Chart]
     notes: Sequence[str] = ()
     more: Sequence[Chart] = ()
+    findings: Sequence[str] = ()
 
 
 def clipped(text: object, width: int = 80) -> str:

@@ -1,16 +1,14 @@
-"""Charts about the table's columns: which ones the model leans on, and where it does badly."""
+"""Charts about the table's columns: which ones the model leans on, and which way they move it."""
 
-from contextlib import suppress
+import numpy as np
 
-from fitrank.analysis import effort, slice_scores
-from fitrank.analysis import rows as counted
-from fitrank.metrics import Unscorable
-from fitrank.report.charts import Axis, Chart, Guide, Section, Strip, Strips, clipped
-from fitrank.report.ranking_charts import score_axis
-from fitrank.report.sentences import figure, span
+from fitrank.analysis import ColumnEffect, effort, flagged_class
+from fitrank.report.charts import Axis, Chart, Grid, Guide, Section, Strip, Strips, clipped
+from fitrank.report.mistake_charts import class_names, greatest
+from fitrank.report.sentences import figure
 from fitrank.runs import Run
 
-_MOST_COLUMNS = 20
+_MOST_COLUMNS, _MOST_CLASSES = 20, 4
 
 
 def columns_section(run: Run) -> Section:
@@ -34,8 +32,13 @@ def columns_section(run: Run) -> Section:
         note = "Importance is absent: it needs the table, and this ranking was made without it."
     else:
         note = f"Importance is absent: {label} could not be scored on shuffled test rows in time."
-    charts += [_slices(run, column) for column in run.scoring.config.evaluation.slices]
-    return Section("Columns", charts, [note])
+    if not (effects := getattr(run, "effects", [])):
+        return Section("Columns", charts, [note])
+    # One scale for all, so that a weak column looks weak.
+    means = [row[_position(run)] for effect in effects for row in effect.means]
+    charts += [_effect(run, effect, (min(means), max(means))) for effect in effects]
+    caution = "The charts show what the model does, which need not be what causes what."
+    return Section("Columns", charts, [f"{note} {caution}"])
 
 
 def _importance(run: Run) -> Strips:
@@ -50,28 +53,36 @@ def _importance(run: Run) -> Strips:
         "two standard errors); columns that carry the same information can both look idle."
     )
     axis = Axis(f"How much worse {run.verdict.metric} gets")
-    return Strips("importance", "Permutation importance", reading, axis, strips, Guide("", 0.0))
+    title = "What the model leans on"
+    return Strips("importance", title, reading, axis, strips, Guide("", 0.0), bars=True)
 
 
-def _slices(run: Run, column: str) -> Strips:
-    scoring, output = run.scoring, run.saved.output
-    assert output is not None
-    strips = []
-    for part in slice_scores(
-        scoring.side[column], scoring.validation, output, scoring.metric, scoring.seed
-    ):
-        tag = counted(part.rows)
-        if score := part.score:
-            ends = (score.low, score.high)
-            strips.append(Strip(part.label, score.value, span(score), ends, tag=tag))
-        else:
-            strips.append(Strip(part.label, None, part.reason, tone="grey", tag=tag))
-    overall = None
-    with suppress(Unscorable):
-        overall = Guide("All rows together", scoring.metric.score(scoring.validation.truth, output))
-    reading = (
-        f"Each dot is {run.saved.label}'s out-of-fold score on those rows alone, with its 95% "
-        "interval; one that stays clear of the dashed line is worth a closer look."
-    )
-    title = f"Scores by {clipped(column)}"
-    return Strips(f"slices:{column}", title, reading, score_axis(scoring.metric), strips, overall)
+def _effect(run: Run, effect: ColumnEffect, axis_covers: tuple[float, float]) -> Chart:
+    truth, output = run.scoring.truth, run.saved.output
+    title = f"How {clipped(effect.column)} moves the prediction"
+    name, means = f"effect:{effect.column}", np.array(effect.means)
+    what = "probability" if output and output.probabilities is not None else "share of answers"
+    if truth.n_classes > 2:
+        codes, names = greatest(np.ptp(means, axis=0), _MOST_CLASSES), class_names(run)
+        rows = [
+            [value, *(f"{share:.0%}" for share in row)]
+            for value, row in zip(effect.values, means[:, codes], strict=True)
+        ]
+        reading = f"The mean {what}, if every row had that value, for the classes that move most."
+        header = ["Value", *(names[code] for code in codes)]
+        return Grid(name, title, reading, header, rows, means[:, codes], over="Class")
+    code = _position(run)
+    average, label = effect.average[code], f"Mean predicted {clipped(run.scoring.target.name, 30)}"
+    if truth.n_classes:
+        label = f'Mean {what} of "{class_names(run)[code]}"'
+    strips = [
+        Strip(value, mean, figure(mean, average), tone="blue" if mean >= average else "orange")
+        for value, mean in zip(effect.values, means[:, code].tolist(), strict=True)
+    ]
+    reading = "The mean prediction if every row had that value, with its other columns unchanged."
+    guide = Guide(f"The rows as they are, {figure(average)}", average)
+    return Strips(name, title, reading, Axis(label, covers=axis_covers), strips, guide, bars=True)
+
+
+def _position(run: Run) -> int:
+    return flagged_class(run.scoring.truth) if run.scoring.truth.n_classes else 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.analysis import Stops, class_rates, confusion, threshold_stops
+from fitrank.analysis import Stops, class_rates, confusion, flagged_class
 from fitrank.decisions import Curve, curve
 from fitrank.metrics import Unscorable
 from fitrank.report.charts import COLOURS, Axis, Guide, Plot, Section, Series, Tone
@@ -15,7 +15,9 @@ from fitrank.runs import Run
 
 _POINTS = 150
 _MOST_CLASSES = 7
+_MAIN = ("cost", "roc", "precision_recall", "calibration")
 _UNIT = (0.0, 1.0)
+_THRESHOLD = ("threshold",)
 _AXES = {
     "false_positive_rate": Axis("Share of the other rows flagged", _UNIT),
     "recall": Axis("Share of the class found (recall)", _UNIT),
@@ -83,48 +85,12 @@ _BY_CLASS = (
 )
 
 
-def flagged_class(run: Run) -> int:
-    """The one of two classes that the curves are about."""
-    positive = run.scoring.target.positive
-    return 1 if positive is None else positive
-
-
-def winner_stops(run: Run) -> Stops | None:
-    validation = run.scoring.validation
-    if validation.truth.n_classes != 2:
-        return None
-    return threshold_stops(validation, run.saved, flagged_class(run))
-
-
-def threshold_section(run: Run, stops: Stops) -> Section:
-    """The page puts its slider on this section's chart."""
-    priced = run.scoring.validation.truth.costs is not None
-    name = class_names(run)[flagged_class(run)]
-    reading = "The lowest point is the threshold that did best on these rows."
-    y = Axis("Cost a row" if priced else "Share of rows answered wrongly")
-    line = Series("", stops.table["threshold"], stops.table["cost"])
-    title = f"{'Cost' if priced else 'Mistakes'} by threshold"
-    chart = Plot("cost", title, reading, _threshold_axis(stops), y, [line], _guide(stops))
-    score = "score" if stops.margins else "probability"
-    notes = [f'A row is flagged as "{name}" when its {score} is at least the threshold.']
-    if stops.used is None:
-        notes += ["The model uses no single threshold: it goes by each row's own costs."]
-    elif not stops.agrees and run.saved.rule.threshold is None:
-        notes += ["The model's own answers differ a little, as they do where two classes draw."]
-    elif not stops.agrees:
-        notes += [
-            "Here one threshold serves all rows. The verdict judges each fold by a threshold "
-            "chosen without it, so its figures can differ a little."
-        ]
-    return Section("Threshold", [chart], [" ".join(notes)])
-
-
 def curves_section(run: Run, stops: Stops | None) -> Section:
     validation, saved = run.scoring.validation, run.saved
     assert saved.output is not None
     names, rates = class_names(run), class_rates(confusion(validation, saved.output))
     if len(names) == 2:
-        codes = [flagged_class(run)]
+        codes = [flagged_class(validation.truth)]
         notes = [f'The curves are about "{names[codes[0]]}", out of fold.']
     else:
         asked = np.arange(len(names)) == validation.truth.positive
@@ -133,13 +99,14 @@ def curves_section(run: Run, stops: Stops | None) -> Section:
         notes = [f"The curves are for {which} against the rest, out of fold."]
     charts = [chart for each in _BY_CLASS for chart in _by_class(run, each, codes, rates)]
     if stops:
-        charts += _by_threshold(run, stops)
+        charts = [_cost(stops), *charts, *_by_threshold(run, stops)]
     if saved.output.probabilities is None:
         notes.append(
             f"{saved.label} gives no probabilities, so the curves that need them are absent. "
             "To get them, add calibrate: sigmoid to it."
         )
-    return Section("Curves", charts, notes)
+    main = [chart for chart in charts if chart.name in _MAIN]
+    return Section("Curves", main, notes, [chart for chart in charts if chart not in main])
 
 
 def _quoted(run: Run) -> list[str]:
@@ -157,16 +124,16 @@ def _by_class(
     run: Run, kind: _ByClass, codes: Sequence[int], rates: dict[str, np.ndarray]
 ) -> Iterator[Plot]:
     names, threshold = _quoted(run), run.saved.rule.threshold
-    alone = "The model's answers" if threshold is None else f"Threshold {threshold:.3g}"
+    alone = "The model's answers" if threshold is None else f"Saved threshold, {threshold:.3g}"
     lines, marks = [], []
     for code, tone in zip(codes, COLOURS, strict=False):
         with suppress(Unscorable):
             points = _curve(run, kind.name, code)
             lines.append(Series(names[code], *_joined(kind, points), tone))
-            if kind.x in rates and rates[kind.y][code]:
+            if kind.x in rates and rates[kind.y][code] > 0:
                 x, y = [rates[kind.x][code]], [rates[kind.y][code]]
                 mark = Series("", x, y, tone, "marks")
-                marks.append(replace(mark, label=alone, tone="red") if len(codes) == 1 else mark)
+                marks.append(replace(mark, label=alone, tone="black") if len(codes) == 1 else mark)
     if not lines:
         return
     if kind.reference:
@@ -180,7 +147,10 @@ def _by_class(
     upward = _AXES[kind.y]
     if kind.name == "lift" and max(max(line.y) for line in lines) > 20:
         upward = Axis(f"{upward.label} (log scale)", log=True)
-    yield Plot(kind.name, kind.title, reading, _AXES[kind.x], upward, lines + marks, guide)
+    follows: tuple[str, ...] = ()
+    if len(names) == 2:
+        follows = _THRESHOLD if kind.name == "calibration" else (kind.x, kind.y)
+    yield Plot(kind.name, kind.title, reading, _AXES[kind.x], upward, lines + marks, guide, follows)
 
 
 def _joined(kind: _ByClass, points: Curve) -> tuple[np.ndarray, np.ndarray]:
@@ -201,11 +171,18 @@ def _threshold_axis(stops: Stops) -> Axis:
 def _guide(stops: Stops) -> Guide | None:
     if stops.used is None or not np.isfinite(stops.used):
         return None
-    return Guide(f"Threshold in use, {stops.used:.3g}", stops.used)
+    return Guide(f"Saved threshold, {stops.used:.3g}", stops.used)
+
+
+def _cost(stops: Stops) -> Plot:
+    reading = "The lowest point is the threshold that did best on these rows."
+    x, y = _threshold_axis(stops), Axis("Cost a row")
+    line = Series("", stops.table["threshold"], stops.table["cost"])
+    return Plot("cost", "Cost by threshold", reading, x, y, [line], _guide(stops), _THRESHOLD)
 
 
 def _by_threshold(run: Run, stops: Stops) -> Iterator[Plot]:
-    code, x, guide = flagged_class(run), _threshold_axis(stops), _guide(stops)
+    code, x, guide = flagged_class(run.scoring.truth), _threshold_axis(stops), _guide(stops)
 
     def lines(points: Curve, **labels: str) -> list[Series]:
         tones: tuple[Tone, ...] = ("blue", "orange", "grey")
@@ -220,14 +197,14 @@ def _by_threshold(run: Run, stops: Stops) -> Iterator[Plot]:
             f"the widest, {points['gap'].max():.3f}, is the KS statistic."
         )
         y = Axis("Share of the class flagged", _UNIT)
-        yield Plot("ks", "Separation (KS)", reading, x, y, series, guide)
+        yield Plot("ks", "Separation (KS)", reading, x, y, series, guide, _THRESHOLD)
 
         points = _curve(run, "decision", code)
         series = lines(points, net_benefit="The model", flag_all="Flag all", flag_none="Flag none")
         reading = "The model is worth using at thresholds where its line lies above both others."
         top = max(points["net_benefit"].max(), points["flag_all"].max(), 1e-6)
         y = Axis("Net benefit a row", (-0.25 * top, 1.1 * top))
-        yield Plot("decision", "Decision curve", reading, x, y, series, guide)
+        yield Plot("decision", "Decision curve", reading, x, y, series, guide, _THRESHOLD)
 
         series = lines(_curve(run, "murphy", code), cost="The model", do_nothing="One fixed answer")
         reading = (
@@ -235,4 +212,4 @@ def _by_threshold(run: Run, stops: Stops) -> Iterator[Plot]:
             "the lines is what the model saves."
         )
         title = "Cost at every ratio (Murphy)"
-        yield Plot("murphy", title, reading, x, Axis("Cost a row"), series, guide)
+        yield Plot("murphy", title, reading, x, Axis("Cost a row"), series, guide, _THRESHOLD)

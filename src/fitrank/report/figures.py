@@ -14,7 +14,7 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 
 from fitrank.report.charts import COLOURS, DASHES, Chart, Grid, Plot, Strips, Tone, clipped
-from fitrank.report.scales import Scale, tags, x_scale, y_scale
+from fitrank.report.scales import Scale, x_scale, y_scale
 
 _WIDTH, _ROW = 7.5, 0.28
 # matplotlib's own font has no Chinese, Japanese, Korean or Indic letters.
@@ -98,13 +98,6 @@ def _plot(axes: Axes, chart: Plot) -> None:
         }
         (line,) = axes.plot(series.x, series.y, **style[series.style])
         entries.append((line, series.label))
-    for index, tag in enumerate(tags(chart)):
-        shift = (0.75 * tag.right, 0.75 * tag.up)
-        axes.annotate(
-            tag.text, (tag.x, tag.y), shift, textcoords="offset points", ha="center", va="center"
-        )
-        if index < 15:
-            entries.append((axes.plot([], [], linestyle="")[0], f"{tag.text}: {tag.meaning}"))
     _axis(axes, "x", chart.x.label, x_scale(chart))
     _axis(axes, "y", chart.y.label, y_scale(chart))
     _legend(axes, chart, entries)
@@ -115,6 +108,9 @@ def _strips(axes: Axes, chart: Strips) -> None:
     low, high = scale.limits
     for level, strip in enumerate(chart.strips):
         colour = COLOURS[strip.tone]
+        if chart.bars and chart.guide and strip.value is not None:
+            start = chart.guide.at
+            axes.barh(level, strip.value - start, 0.5, start, color=colour, alpha=0.3)
         if strip.span:
             axes.plot(strip.span, [level, level], color=colour, linewidth=2.5, alpha=0.6)
         axes.plot(strip.dots, [level] * len(strip.dots), ".", color=colour, alpha=0.45)
@@ -144,13 +140,16 @@ def _grid(axes: Axes, chart: Grid) -> None:
     width = max(6, 76 // len(header))
     axes.set_xticks(range(len(header)), [textwrap.fill(clipped(name), width) for name in header])
     axes.xaxis.tick_top()
-    axes.set_ylabel(corner)
-    _name_rows(axes, [clipped(row[0], 40) for row in chart.rows])
+    axes.xaxis.set_label_position("top")
+    axes.set(xlabel=chart.over, ylabel=corner)
+    lines = 1 + any("\n" in cell for row in chart.rows for cell in row[1:])
+    _name_rows(axes, [clipped(row[0], 40) for row in chart.rows], lines)
 
 
-def _name_rows(axes: Axes, labels: list[str]) -> None:
+def _name_rows(axes: Axes, labels: list[str], lines: int = 1) -> None:
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     figure = axes.get_figure(root=True)
     assert figure is not None
-    figure.set_size_inches(_WIDTH + 0.04 * max(map(len, labels)), 1.9 + _ROW * max(len(labels), 3))
+    height = 1.9 + _ROW * max(lines * len(labels), 3)
+    figure.set_size_inches(_WIDTH + 0.04 * max(map(len, labels)), height)

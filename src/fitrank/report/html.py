@@ -23,7 +23,7 @@ def _environment() -> Environment:
         optimized=False,
     )
     environment.globals |= {"colours": charts.COLOURS, "dashes": charts.DASHES, "zip": zip}
-    environment.globals |= {f.__name__: f for f in (scales.x_scale, scales.y_scale, scales.tags)}
+    environment.globals |= {f.__name__: f for f in (scales.x_scale, scales.y_scale)}
     environment.filters |= {"figure": figure, "span": span, "clipped": charts.clipped}
     environment.filters |= {"kind": lambda chart: type(chart).__name__.lower(), "path": _path}
     environment.filters["breakable"] = _breakable

@@ -29,7 +29,10 @@ def mistakes_section(run: Run) -> Section:
     rates = class_rates(matrix)
     if len(names) > _MOST_CLASSES:
         notes.append(f"Of {len(names)} classes, those with the most missed rows are scored.")
-    return Section("Mistakes", [_matrix(matrix, names), _classes(rates, names)], notes)
+    charts = [_matrix(matrix, names), _classes(rates, names)]
+    if 2 < len(names) <= _MOST_IN_MATRIX and (costs := validation.truth.costs):
+        charts.append(_prices(np.asarray(costs.cells), names))
+    return Section("Mistakes", charts, notes)
 
 
 def class_names(run: Run) -> list[str]:
@@ -46,17 +49,22 @@ def amount(rows: float) -> str:
     return f"{rows:,.0f}" if rows >= 10 or rows == round(rows) else f"{rows:.2g}"
 
 
+def price(value: float) -> str:
+    return f"{value:,.10g}"
+
+
+def rate(value: float) -> str:
+    return "–" if np.isnan(value) else figure(value, 0.5)
+
+
 def _matrix(matrix: np.ndarray, names: list[str]) -> Grid:
     diagonal = "the diagonal"
     if len(names) > _MOST_IN_MATRIX:
         diagonal += ", but for its pooled last cell,"
-        kept = greatest(matrix.sum(axis=1), _MOST_IN_MATRIX - 1)
-        matrix = pooled(matrix, kept)
-        names = [*(names[code] for code in kept), f"({len(names) - len(kept)} others)"]
-    header = names
-    if len(names) > 3 and sum(map(len, names)) > _LONGEST_HEADER:
-        header = [chr(ord("A") + index) for index in range(len(names))]
-        names = [f"{letter}: {name}" for letter, name in zip(header, names, strict=True)]
+        common = greatest(matrix.sum(axis=1), _MOST_IN_MATRIX - 1)
+        matrix = pooled(matrix, common)
+        names = [*(names[code] for code in common), f"({len(names) - len(common)} others)"]
+    header, names = _lettered(names)
     return Grid(
         "confusion",
         "Confusion matrix",
@@ -65,6 +73,28 @@ def _matrix(matrix: np.ndarray, names: list[str]) -> Grid:
         ["True class", *header],
         [[name, *map(amount, row)] for name, row in zip(names, matrix.tolist(), strict=True)],
         share(matrix, matrix.sum(axis=1, keepdims=True)),
+        over="Predicted",
+    )
+
+
+def _lettered(names: list[str]) -> tuple[list[str], list[str]]:
+    """The columns' and the rows' names, with letters standing in where they would not fit."""
+    if len(names) <= 3 or sum(map(len, names)) <= _LONGEST_HEADER:
+        return names, names
+    letters = [chr(ord("A") + index) for index in range(len(names))]
+    return letters, [f"{letter}: {name}" for letter, name in zip(letters, names, strict=True)]
+
+
+def _prices(cells: np.ndarray, names: list[str]) -> Grid:
+    header, names = _lettered(names)
+    return Grid(
+        "prices",
+        "Prices",
+        "Each cell is what that answer costs for a row of that true class.",
+        ["True class", *header],
+        [[name, *map(price, row)] for name, row in zip(names, cells.tolist(), strict=True)],
+        share(cells.clip(0), cells.max()),
+        over="Predicted",
     )
 
 
@@ -77,8 +107,8 @@ def _classes(rates: dict[str, np.ndarray], names: list[str]) -> Grid:
         "Precision is how often that answer is right, recall is how much of that class is found, "
         "and F1 is high only when both are.",
         ["Class", "Rows", "Precision", "Recall", "F1"],
-        [[names[c], amount(rates["rows"][c]), *(f"{x:.3f}" for x in scores[c])] for c in codes],
-        [[0, *0.7 * scores[code]] for code in codes],
+        [[names[c], amount(rates["rows"][c]), *map(rate, scores[c])] for c in codes],
+        [[0, *0.7 * np.nan_to_num(scores[code])] for code in codes],
     )
 
 

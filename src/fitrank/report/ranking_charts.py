@@ -13,9 +13,7 @@ from fitrank.report.charts import (
     Grid,
     Guide,
     Numbers,
-    Plot,
     Section,
-    Series,
     Strip,
     Strips,
     Tone,
@@ -24,9 +22,7 @@ from fitrank.report.sentences import figure, span
 from fitrank.runs import Row, Run, plain_params, row_label
 
 MOST_CANDIDATES = 60
-_MOST_COMPARED, _MOST_TAGGED = 15, 10
-_OPEN_PARAMETERS, _MOST_STRIPS, _MOST_DOTS = 6, 600, 25
-_STATES: dict[Tone, str] = {"black": "Behind", "sky": "Tied with the first", "blue": "First"}
+_MOST_COMPARED, _MOST_STRIPS, _MOST_DOTS = 15, 600, 25
 
 
 def score_axis(metric: Metric) -> Axis:
@@ -35,7 +31,6 @@ def score_axis(metric: Metric) -> Axis:
 
 def ranking_section(run: Run) -> Section:
     ranked = _ranked(run)
-    charts = [_ranking(run), *_other_metrics(run), _folds(run)]
     notes = []
     if len(ranked) > _MOST_COMPARED:
         notes = [
@@ -44,24 +39,27 @@ def ranking_section(run: Run) -> Section:
         ]
     if len(ranked) > MOST_CANDIDATES:
         notes += [f"The other charts stop at {MOST_CANDIDATES}. The leaderboard files have all."]
-    return Section("Ranking", charts, notes)
+    return Section("Ranking", [_ranking(run)], notes, [*_other_metrics(run), _folds(run)])
 
 
 def speed_section(run: Run) -> Section:
-    fit = _speed(run, "fit_time", "fit_s", "fit time", "Seconds to fit")
-    predict = _speed(run, "predict_time", "predict_us", "prediction time", "Microseconds a row")
+    fit = _speed(run, "fit_time", "fit_s", "Time to fit", "Seconds")
+    predict = _speed(run, "predict_time", "predict_us", "Time to predict", "Microseconds a row")
     note = "Times are for each candidate's chosen setting, on the machine that made the run."
-    return Section("Speed", [*fit, *predict], [note])
+    return Section("Speed", [fit, predict], [note])
 
 
 def parameters_section(run: Run) -> Section:
-    charts = [chart for entry in _ranked(run) for chart in _parameters(run, entry)]
+    entries = sorted(_ranked(run), key=lambda entry: entry.label != run.saved.label)
+    charts = [chart for entry in entries for chart in _parameters(run, entry)]
     fitting = np.cumsum([len(chart.strips) for chart in charts]) <= _MOST_STRIPS
     shown = charts[: fitting.sum()]
-    notes = [] if charts else ["No ranked candidate tried more than one setting."]
-    if len(shown) < len(charts):
-        notes = [f"{len(charts) - len(shown)} more candidates are in trials.csv."]
-    return Section("Parameters", shown[:_OPEN_PARAMETERS], notes, shown[_OPEN_PARAMETERS:])
+    notes = ["How each candidate's score varied with its settings."]
+    if not charts:
+        notes = ["No ranked candidate tried more than one setting."]
+    elif len(shown) < len(charts):
+        notes += [f"{len(charts) - len(shown)} more candidates are in trials.csv."]
+    return Section("Parameters", [], notes, shown)
 
 
 def _ranked(run: Run) -> list[Entry]:
@@ -70,8 +68,10 @@ def _ranked(run: Run) -> list[Entry]:
 
 def _state(run: Run, label: str) -> tuple[Tone, str]:
     verdict = run.verdict
+    if label == run.saved.label:
+        return "blue", "first, saved" if label == verdict.winner else "tied, saved"
     if label == verdict.winner:
-        return "blue", "first"
+        return "sky", "first"
     if label in verdict.tied:
         return "sky", "tied, simpler" if label == verdict.recommended else "tied"
     return "black", ""
@@ -109,11 +109,11 @@ def _without_strays(run: Run, strips: list[Strip]) -> Axis:
     best, lazy = (ranking.intervals[s.label] for s in (ranking.winner, ranking.best_baseline))
     ends = np.concatenate([[*(s.span or ()), *s.dots] for s in strips])
     distance, reach = np.abs(ends - best.value), np.ptp([best.low, best.high, lazy.low, lazy.high])
-    kept = ends[distance <= 3 * reach]
-    if distance.max() <= 6 * reach or not len(kept) or not np.ptp(kept):
+    near = ends[distance <= 3 * reach]
+    if distance.max() <= 6 * reach or not len(near) or not np.ptp(near):
         return axis
-    margin = 0.08 * np.ptp(kept)
-    limits = (kept.min() - margin, kept.max() + margin)
+    margin = 0.08 * np.ptp(near)
+    limits = (near.min() - margin, near.max() + margin)
     return Axis(f"{axis.label}; far worse scores are off the scale", limits)
 
 
@@ -166,43 +166,30 @@ def _thinned(scores: Numbers) -> np.ndarray:
     return np.sort(scores)[steps]
 
 
-def _speed(run: Run, name: str, column: str, what: str, unit: str) -> Iterator[Plot]:
-    metric = run.scoring.metric
-    rows = [row for row in run.leaderboard[:MOST_CANDIDATES] if row["rank"] and row[column]]
-    quickest, series = min((row[column] for row in rows), default=None), []
-    for tone, state in _STATES.items():
-        if own := [row for row in rows if _state(run, row_label(row))[0] == tone]:
-            times, scores = ([row[key] for row in own] for key in (column, f"cv_{metric.name}"))
-            tagged = [row["rank"] <= _MOST_TAGGED or row[column] == quickest for row in own]
-            names = [
-                (str(row["rank"]) if tag else "", row_label(row))
-                for row, tag in zip(own, tagged, strict=True)
-            ]
-            series.append(Series(state, times, scores, tone, "marks", names))
-    corner = "top" if metric.greater_is_better else "bottom"
-    reading = f"Dots are candidates and numbers are ranks; {corner} left is both good and quick."
-    if series:
-        x = Axis(f"{unit} (log scale)", log=True)
-        yield Plot(name, f"Score against {what}", reading, x, score_axis(metric), series)
+def _speed(run: Run, name: str, column: str, title: str, unit: str) -> Strips:
+    metric, strips = run.scoring.metric, []
+    for row in run.leaderboard[: min(len(_ranked(run)), MOST_CANDIDATES)]:
+        label, time = row_label(row), row[column] or None
+        text = f"{float(f'{time:.2g}'):,g}" if time else "not timed"
+        score, tone = figure(row[f"cv_{metric.name}"], run.saved.score), _state(run, label)[0]
+        strips.append(Strip(f"{row['rank']}. {label}", time, text, tone=tone, tag=score))
+    reading = f"Further left is quicker, and beside each name is its {metric.name}."
+    return Strips(name, title, reading, Axis(f"{unit} (log scale)", log=True), strips)
 
 
 def _parameters(run: Run, entry: Entry) -> Iterator[Strips]:
     params = [plain_params(setting.params) for setting in entry.candidate.settings]
-    metric, (found, n_folds) = run.scoring.metric, parameter_scores(entry, params)
     strips = []
-    for effect in found:
-        best = (max if metric.greater_is_better else min)(effect.scores)
-        strip = Strip(effect.value, best, figure(best, entry.score), group=effect.parameter)
-        strip = replace(strip, dots=_thinned(effect.scores))
-        strips.append(
-            replace(strip, tag="chosen") if effect.chosen else replace(strip, tone="black")
-        )
-    folds = "fold" if n_folds == 1 else f"{n_folds} folds"
-    cut_short = n_folds < len(entry.fold_scores)
-    early = f", on the first {folds}, which all of them ran" if cut_short else ""
+    for each in parameter_scores(entry, params):
+        strip = Strip(each.value, None, "dropped early", tone="black", group=each.parameter)
+        if each.scores:
+            best = (max if run.scoring.metric.greater_is_better else min)(each.scores)
+            text, dots = figure(best, entry.score), _thinned(each.scores)
+            strip = replace(strip, value=best, text=text, dots=dots)
+        strips.append(replace(strip, tone="blue", tag="chosen") if each.chosen else strip)
     reading = (
-        f"Small dots are the settings with that value{early}, and the large dot is the best of "
-        "them; a parameter matters when its large dots lie apart."
+        "Small dots are the settings with that value that ran every fold, and the large dot is "
+        "the best of them; a parameter matters when its large dots lie apart."
     )
     if strips:
         # Without the interval in view, a difference far below the noise would fill the chart.

@@ -4,36 +4,29 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from fitrank.analysis import Stops
+from fitrank.analysis import Stops, threshold_stops
 from fitrank.config import dump_config
 from fitrank.errors import FitRankError
-from fitrank.report.charts import Chart, Plot, Section
+from fitrank.report.charts import Chart, Section
 from fitrank.report.column_charts import columns_section
-from fitrank.report.curve_charts import curves_section, threshold_section, winner_stops
+from fitrank.report.curve_charts import curves_section
 from fitrank.report.html import render
-from fitrank.report.mistake_charts import amount, mistakes_section
+from fitrank.report.mistake_charts import mistakes_section
+from fitrank.report.opening import opening
+from fitrank.report.prices import price_panel
 from fitrank.report.ranking_charts import (
     MOST_CANDIDATES,
     parameters_section,
     ranking_section,
     speed_section,
 )
-from fitrank.report.scales import x_scale
-from fitrank.report.sentences import details, figure, headline
+from fitrank.report.sentences import details, headline
+from fitrank.report.slice_charts import slices_section
 from fitrank.report.terminal import board, cautions, troubles
 from fitrank.runs import Run, row_label
 from fitrank.tables import replacing
 
 REPORT_FILE = "report.html"
-
-_CELLS = {
-    "true_positive": "Caught",
-    "false_negative": "Missed",
-    "false_positive": "False alarms",
-    "true_negative": "Rightly cleared",
-}
 
 
 def write_report(run: Run, folder: Path) -> Path:
@@ -49,38 +42,42 @@ def write_report(run: Run, folder: Path) -> Path:
 
 
 def report_page(run: Run, metadata: dict[str, Any]) -> str:
-    scoring, stops = run.scoring, winner_stops(run)
-    parts = _sections(run, stops)
+    stops = threshold_stops(run.scoring.validation, run.saved)
     return render(
         "report.html",
         run=run,
-        scoring=scoring,
-        headline=headline(run),
-        tiles=_tiles(run),
-        details=details(run),
+        scoring=run.scoring,
+        opening=opening(run),
+        verdict=[" ".join(headline(run)), *details(run)],
         troubles=list(troubles(run.leaderboard))[:MOST_CANDIDATES],
         board=board(run, 2 * MOST_CANDIDATES),
         notes=_notes(run),
-        sections=parts,
-        slider=_slider(run, stops, parts) if stops else None,
+        sections=_sections(run, stops),
+        panel=price_panel(run, stops) if stops else None,
         metadata=metadata,
-        config=dump_config(scoring.config),
+        config=dump_config(run.scoring.config),
     )
 
 
+def charts_by_name(run: Run) -> dict[str, Chart]:
+    parts = _sections(run, threshold_stops(run.scoring.validation, run.saved))
+    return {chart.name: chart for part in parts for chart in (*part.charts, *part.more)}
+
+
 def _sections(run: Run, stops: Stops | None) -> list[Section]:
-    parts = [ranking_section(run), speed_section(run), parameters_section(run)]
-    parts.append(mistakes_section(run))
-    if stops:
-        parts.append(threshold_section(run, stops))
+    """What a decision rests on comes first, and how the model was found after it."""
+    parts = [mistakes_section(run)]
     if run.scoring.truth.n_classes:
         parts.append(curves_section(run, stops))
-    return [*parts, columns_section(run)]
-
-
-def charts_by_name(run: Run) -> dict[str, Chart]:
-    parts = _sections(run, winner_stops(run))
-    return {chart.name: chart for part in parts for chart in (*part.charts, *part.more)}
+    if stops:
+        # The prices move all of these, so they stand together.
+        mistakes, curves = parts
+        charts, notes = [*mistakes.charts, *curves.charts], [*mistakes.notes, *curves.notes]
+        parts = [Section("Mistakes", charts, notes, curves.more)]
+    if run.scoring.config.evaluation.slices:
+        parts.append(slices_section(run))
+    rest = (columns_section, ranking_section, speed_section, parameters_section)
+    return [*parts, *(section(run) for section in rest)]
 
 
 def notebook_html(run: Run) -> str:
@@ -98,39 +95,3 @@ def _notes(run: Run) -> dict[str, list[str]]:
         if row["notes"]:
             labels.setdefault(row["notes"], []).append(row_label(row))
     return labels
-
-
-def _tiles(run: Run) -> list[tuple[str, str, str]]:
-    verdict, lazy = run.verdict, run.ranking.best_baseline
-    like, tiles = verdict.expected.value, []
-    for name, score in (("Expected score", verdict.expected), ("Test rows", verdict.test)):
-        if score:
-            value, low, high = (figure(x, like) for x in vars(score).values())
-            tiles.append((name, value, f"{low} to {high}" if low != high else ""))
-    if lazy and lazy.score is not None:
-        tiles.append(("Best baseline", figure(lazy.score, like), lazy.label))
-    if run.saved.rule.threshold is not None:
-        tiles.append(("Threshold", f"{run.saved.rule.threshold:.3g}", "on the probability"))
-    return tiles
-
-
-def _slider(run: Run, stops: Stops, parts: list[Section]) -> dict[str, Any]:
-    """Each stop as finished text, so that the page's script does no arithmetic of its own."""
-    table, priced = stops.table, run.scoring.truth.costs is not None
-    chart = next(chart for part in parts for chart in part.charts if chart.name == "cost")
-    assert isinstance(chart, Plot)
-    thresholds, like = table["threshold"], np.abs(table["cost"]).max()
-    columns = {
-        "threshold": [f"{value:.3g}" for value in thresholds],
-        **{name: list(map(amount, table[name].tolist())) for name in _CELLS},
-        "cost": [figure(value, like) for value in table["cost"]],
-        **{name: [f"{value:.3f}" for value in table[name]] for name in ("precision", "recall")},
-    }
-    return {
-        "columns": columns,
-        "positions": x_scale(chart).at(thresholds).clip(0, 100).tolist(),
-        "start": int(
-            table["cost"].argmin() if stops.used is None else thresholds.searchsorted(stops.used)
-        ),
-        "names": _CELLS | {"cost": "Cost a row" if priced else "Share wrong"},
-    }

@@ -1,6 +1,6 @@
-"""Where a chart's numbers, ticks and tags fall, in per cent of its frame."""
+"""Where a chart's numbers and ticks fall, in per cent of its frame."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
@@ -11,9 +11,6 @@ from fitrank.report.charts import Axis, Numbers, Plot, Strips
 _MOST_TICKS = 6
 _MARGIN = 0.05
 _PREFIXES = {3: "k", 6: "M", 9: "G"}
-# The smallest frame, that of a phone, and the size of a tag's letters, in pixels.
-_FRAME = np.array([250, 230])
-_LETTER, _LINE = 7, 13
 
 
 @dataclass(frozen=True)
@@ -87,34 +84,3 @@ def x_scale(chart: Plot | Strips) -> Scale:
 
 def y_scale(chart: Plot) -> Scale:
     return Scale.of(chart.y, [series.y for series in chart.series])
-
-
-@dataclass(frozen=True)
-class Tag:
-    """Centred `right` and `up` of its point, by so many pixels."""
-
-    text: str
-    meaning: str
-    x: float
-    y: float
-    right: int
-    up: int
-
-
-def tags(chart: Plot) -> Iterator[Tag]:
-    """Each mark's tag on its first free side, topmost series first. None covers anything."""
-    across, upward = x_scale(chart), y_scale(chart)
-    series = [each for each in reversed(chart.series) if each.names]
-    named = [mark for each in series for mark in zip(each.names, each.x, each.y, strict=True)]
-    points = [np.array([across.at(x), upward.at(y)]) * _FRAME / 100 for _, x, y in named]
-    boxes = [[*point, 4.5, 4.5] for point in points]
-    for ((text, meaning), x, y), point in zip(named, points, strict=True):
-        half = np.array([_LETTER * len(text), _LINE]) / 2
-        aside, taken = int(half[0]) + 8, np.array(boxes)
-        for right, up in ((0, _LINE), (aside, 0), (0, -_LINE), (-aside, 0)):
-            centre = point + np.array([right, up])
-            apart = (np.abs(taken[:, :2] - centre) >= taken[:, 2:] + half).any(axis=1)
-            if text and apart.all() and (np.abs(centre - _FRAME / 2) <= _FRAME / 2 - half).all():
-                boxes.append([*centre, *half])
-                yield Tag(text, meaning, x, y, right, up)
-                break

@@ -1,0 +1,137 @@
+"""The report's first screen: which model to use, what it will cost, against what, and how sure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone, clipped
+from fitrank.report.mistake_charts import class_names
+from fitrank.report.prices import prices_in_words
+from fitrank.report.sentences import baseline_in_words, caveats, figure
+from fitrank.runs import Run
+
+type Tile = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Each tile is a name, a figure, and a line under it. `legend` says what the figures mean."""
+
+    title: str
+    tone: Tone
+    lead: str
+    tiles: list[Tile]
+    comparison: Strips | None
+    caveats: list[str]
+    legend: str
+
+
+def opening(run: Run) -> Opening:
+    metric, target = run.scoring.metric, clipped(run.scoring.target.name)
+    model = "a blend of models" if run.saved.label == "blend" else run.saved.label
+    tone, word, reason = _confidence(run)
+    title = f"Use {model} to predict “{target}”"
+    if not _beats_baseline(run):
+        title = f"No model clearly beats a blind answer for “{target}”"
+    meaning = "" if metric.needs_costs else f"{metric.name}: {metric.summary}"
+    better = f"{'Higher' if metric.greater_is_better else 'Lower'} is better."
+    return Opening(
+        title,
+        tone,
+        lead=" ".join([_place(run), *_decision(run)]),
+        tiles=[*_figures(run), ("How sure", word, " ".join([reason, *_test(run)]))],
+        comparison=_comparison(run),
+        caveats=caveats(run),
+        legend=" ".join(filter(None, [meaning, better, "Ranges are 95% intervals."])),
+    )
+
+
+def _found(run: Run, code: str) -> bool:
+    return any(finding.code == code for finding in run.verdict.findings)
+
+
+def _beats_baseline(run: Run) -> bool:
+    """The expected score may be for new groups or later dates, which the finding does not judge."""
+    lazy, sign = run.ranking.best_baseline, run.scoring.metric.sign
+    behind = (
+        lazy and lazy.score is not None and sign * (run.verdict.expected.value - lazy.score) <= 0
+    )
+    return not (behind or _found(run, "no-better-than-baseline"))
+
+
+def _place(run: Run) -> str:
+    verdict, label, count = run.verdict, run.saved.label, len(run.candidates)
+    if label != verdict.winner:
+        return f"{label} is simpler than {verdict.winner}, which ranks first, and tied with it."
+    if count == 1:
+        return f"{label} was the only candidate."
+    first = f"{label} ranks first of {count} candidates"
+    if not (others := len(verdict.tied) - 1):
+        return f"{first}."
+    return f"{first}, and {others} more {'is' if others == 1 else 'are'} too close to tell apart."
+
+
+def _decision(run: Run) -> Iterator[str]:
+    rule, positive = run.saved.rule, run.scoring.truth.positive
+    if prices := prices_in_words(run):
+        yield prices
+    if positive is not None and rule.threshold is not None:
+        flag = class_names(run)[positive]
+        yield f'A row is flagged as "{flag}" from a probability of {rule.threshold:.3g}.'
+    elif rule.least_cost:
+        yield "Each row gets the answer that is likely to cost least."
+
+
+def _figures(run: Run) -> Iterator[Tile]:
+    metric, expected, lazy = run.scoring.metric, run.verdict.expected, run.ranking.best_baseline
+    value, low, high = (figure(x, expected.value) for x in vars(expected).values())
+    reach = f"On new rows, likely {low} to {high}." if low != high else "On new rows."
+    yield f"Expected {'cost a row' if metric.needs_costs else metric.name}", value, reach
+    if lazy and lazy.score is not None:
+        told = f"{baseline_in_words(run, lazy.label)}."
+        if not metric.greater_is_better and 0 <= expected.value < lazy.score:
+            saves = "saves" if metric.needs_costs else "lowers that by"
+            told += f" The model {saves} about {1 - expected.value / lazy.score:.0%}."
+        yield "Without a model", figure(lazy.score, expected.value), told
+    summed = run.verdict.outcome
+    if summed and summed.cost is not None and not metric.needs_costs:
+        blind = figure(summed.do_nothing_cost or 0, summed.cost)
+        yield "Cost a row", figure(summed.cost), f"In cross-validation. Without a model, {blind}."
+
+
+def _confidence(run: Run) -> tuple[Tone, str, str]:
+    """The gravest doubt speaks."""
+    if not _beats_baseline(run):
+        return "red", "Not proven", "Any gain over using no model could be chance."
+    if not run.scoring.metric.resamplable:
+        return "orange", "Not measured", "This metric has no intervals."
+    if _found(run, "test-gap") or _found(run, "metric-fooled") or _leaks(run):
+        return "orange", "Check first", "A finding below puts the figure in doubt."
+    return "green", "A clear gain", "The lead over using no model is beyond chance."
+
+
+def _leaks(run: Run) -> bool:
+    used = {column.name for column in run.data.inputs}
+    findings = run.verdict.findings
+    return any(each.code == "target-leak" and used & set(each.columns) for each in findings)
+
+
+def _test(run: Run) -> Iterator[str]:
+    expected, test = run.verdict.expected, run.verdict.test
+    if test is None:
+        return
+    check = f"A check on {len(run.scoring.splits.test):,} held-back rows"
+    if test.low <= expected.high and expected.low <= test.high and not _found(run, "test-gap"):
+        yield f"{check} agrees."
+    else:
+        yield f"{check} gave {figure(test.value, expected.value)}."
+
+
+def _comparison(run: Run) -> Strips | None:
+    expected, lazy = run.verdict.expected, run.ranking.best_baseline
+    if not lazy or lazy.score is None:
+        return None
+    strips = [
+        Strip("With the model", expected.value, "", (expected.low, expected.high)),
+        Strip("Without", lazy.score, "", tone="grey"),
+    ]
+    return Strips("", "", "", Axis(""), strips, Guide("", 0.0), bars=True)
