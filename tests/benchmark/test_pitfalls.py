@@ -14,7 +14,6 @@ from sklearn.naive_bayes import GaussianNB
 
 import fitrank
 from fitrank import Benchmark, ConfigError, DataError
-from fitrank.report import winner_stops
 
 LINEAR = {"name": "logistic_regression", "params": {"C": [1]}}
 RIDGE = {"name": "ridge", "params": {"alpha": [1]}}
@@ -93,7 +92,8 @@ def test_the_charts_and_the_saved_model_use_the_tuned_threshold():
     results = generated.run(generated.classes(), [LINEAR], **sections)
     threshold = results.verdict().threshold
     assert threshold < 0.5
-    assert winner_stops(results._run).used == results.best_model().threshold_ == threshold
+    drawn = results.plot("cost").axes[0].lines[-1].get_xdata()[0]
+    assert drawn == results.best_model().threshold_ == threshold
 
 
 def test_a_wide_one_hot_encoding_reaches_models_that_refuse_sparse_input():

@@ -40,7 +40,7 @@ def rerank(
     if refit and _lacks_fits(again):
         again = _fitted(again, _dataset(run, rows), rows, cache)
     elif not isinstance(again.model, Absent) and not _changes(run.scoring, scoring):
-        again = replace(again, importance=run.importance)
+        again = replace(again, importance=run.importance, effects=run.effects)
     return replace(again, seconds=monotonic() - started)
 
 

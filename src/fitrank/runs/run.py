@@ -1,7 +1,9 @@
 """A finished run: all that a results folder holds."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from fitrank.analysis import ColumnEffect, Slice, slice_scores
 from fitrank.candidates import Candidate
 from fitrank.metrics import Output
 from fitrank.predictor import Absent, Kept
@@ -31,6 +33,7 @@ class Run:
     seconds: float = 0.0
     cached_trials: int = 0
     importance: dict[str, tuple[float, float]] = field(default_factory=dict)
+    effects: list[ColumnEffect] = field(default_factory=list)
 
     @property
     def ranking(self) -> Ranking:
@@ -39,6 +42,15 @@ class Run:
     @property
     def saved(self) -> Entry:
         return self.scoring.to_save(self.ranking)
+
+    @cached_property
+    def slices(self) -> list[Slice]:
+        scoring = self.scoring
+        if not (names := list(dict.fromkeys(scoring.config.evaluation.slices))):
+            return []
+        return slice_scores(
+            scoring.side[names], scoring.validation, self.saved.output, scoring.metric, scoring.seed
+        )
 
     def refit(self, entry: Entry) -> Refit | None:
         return refit_of(entry, self.scoring, self.refits)

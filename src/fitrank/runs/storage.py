@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -13,6 +13,7 @@ import pandas as pd
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import Composer
 
+from fitrank.analysis import ColumnEffect, slices_frame
 from fitrank.candidates import Candidate
 from fitrank.config import Config, dump_config, from_mapping
 from fitrank.data import Target
@@ -99,6 +100,7 @@ class _Index(SplitsHeader):
     scenarios: tuple[_Scenario, ...] = ()
     leaderboard: list[Row]
     importance: dict[str, tuple[float, float]]
+    effects: list[ColumnEffect] = field(default_factory=list)
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -118,6 +120,9 @@ def write_results(run: Run, folder: Path) -> None:
     if "markdown" in config.output.formats:
         (folder / "leaderboard.md").write_text(markdown_table(frame), encoding="utf-8")
     write_table(trials_frame(run.scoring, run.candidates), folder / "trials.csv")
+    if run.slices:
+        slices = slices_frame(run.slices, run.scoring.metric, run.scoring.truth)
+        write_table(slices, folder / "slices.csv")
     write_json(adapter(Verdict).dump_python(run.verdict, mode="json"), folder / "verdict.json")
     (folder / "predictions.json").write_bytes(adapter(_Index).dump_json(_index(run)))
     np.savez(folder / "predictions.npz", allow_pickle=False, **_arrays(run))
@@ -171,6 +176,7 @@ def _index(run: Run) -> _Index:
         ),
         leaderboard=run.leaderboard,
         importance=run.importance,
+        effects=run.effects,
         **vars(splits_header(run.scoring.splits)),
     )
 
@@ -239,6 +245,7 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
         seconds=metadata["seconds"],
         cached_trials=metadata["cached_trials"],
         importance=index.importance,
+        effects=index.effects,
     )
 
 
