@@ -67,8 +67,8 @@ def leaderboard(results):
 
 
 def real_table(name):
-    folder = Path(os.environ.get("FITRANK_TEST_DATA", "../shared/data")) / "tables"
-    if not (found := list(folder.glob(f"{name}.*"))):
+    folder = Path(os.environ.get("FITRANK_TEST_DATA", "../shared/data"))
+    if not (found := list(folder.glob(f"*/{name}.?sv"))):
         sys.exit(f"{folder} has no {name}. Set FITRANK_TEST_DATA to the folder that holds tables/.")
     return found[0].resolve()
 
