@@ -1,57 +1,61 @@
 """Models crossed with reductions, each with its settings and a pipeline for every setting."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from scipy import stats
+lazy from scipy import stats
 
-from fitrank.benchmark.choices import ModelChoice, ReductionChoice
+from fitrank.benchmark.choices import family_for, grids_for
 from fitrank.benchmark.preprocessing import Preprocessing
 from fitrank.candidates import Candidate
-from fitrank.config import Config, Range
+from fitrank.config import Config, ModelSpec, Range, ReductionSpec
 from fitrank.data import find_label
 from fitrank.errors import ConfigError
-from fitrank.models import MAX_SETTINGS, Setting, make_settings, seeded, settings_of, takes_weights
+from fitrank.models import (
+    MAX_SETTINGS,
+    Family,
+    Grid,
+    Setting,
+    get_reduction,
+    make_settings,
+    seeded,
+    settings_of,
+    takes_weights,
+)
+from fitrank.models.preprocessing import placed
 
 # A reduction or a calibration makes a candidate less simple than the same model without.
 _EXTRA_STEP = 0.25
+_UNWEIGHTED = "It takes no row weights, so it is fitted without them. Its scores are weighted."
 
 
-def make_candidates(
-    config: Config,
-    models: Sequence[ModelChoice],
-    reductions: Sequence[ReductionChoice],
-    preprocessing: Preprocessing,
-    classes: Sequence[Any],
-) -> list[Candidate[Setting]]:
+def make_candidates(config: Config, *rest: Any) -> list[Candidate[Setting]]:
     """Each model with each reduction, in the configuration's order."""
-    model_names = _distinct([choice.family.name for choice in models])
-    reduction_names = _distinct([choice.name for choice in reductions])
-    candidates, total = [], 0
-    for name, model in zip(model_names, models, strict=True):
-        for reduction_name, reduction in zip(reduction_names, reductions, strict=True):
+    preprocessing, classes = rest[-2:]
+    specs = config.models or []
+    families = [family_for(spec, config, str(config.task)) for spec in specs]
+    names = _distinct([family.name for family in families])
+    reduction_names = _distinct([reduction.name for reduction in config.reduction])
+    candidates, room = [], MAX_SETTINGS
+    for name, spec, family in zip(names, specs, families, strict=True):
+        for reduction_name, reduction in zip(reduction_names, config.reduction, strict=True):
             try:
-                settings = _settings(config, model, reduction)
-                if (total := total + len(settings)) > MAX_SETTINGS:
-                    raise ConfigError(f"The run would pass the limit of {MAX_SETTINGS:,} settings.")
+                settings = _settings(config, spec, family, reduction, preprocessing, classes, room)
             except ConfigError as error:
                 raise ConfigError(f"{name}: {error}") from None
-            shown = tuple({k.removeprefix("model__"): v for k, v in s.items()} for s in settings)
-            built = _built(config, model, reduction, preprocessing, settings, classes)
-            made = tuple(replace(s, params=p) for s, p in zip(built, shown, strict=True))
-            extras = (reduction.transformer is not None) + bool(model.spec.calibrate)
-            complexity = model.family.complexity + _EXTRA_STEP * extras
-            notes = tuple(_notes(config, made[0].model.estimator))
+            room -= len(settings)
+            extras = (reduction.name != "none") + bool(spec.calibrate)
+            unweighted = config.data.weight and not takes_weights(settings[0].model.estimator)
             candidates.append(
                 Candidate(
                     name,
                     reduction_name,
-                    complexity,
-                    made,
-                    notes=notes,
-                    promise=model.family.promise,
+                    family.complexity + _EXTRA_STEP * extras,
+                    settings,
+                    notes=(_UNWEIGHTED,) if unweighted else (),
+                    promise=family.promise,
                 )
             )
     return candidates
@@ -67,10 +71,39 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 
 def _settings(
-    config: Config, model: ModelChoice, reduction: ReductionChoice
-) -> list[dict[str, Any]]:
-    reduced = {f"reduction__{name}": _values(values) for name, values in reduction.grid.items()}
-    grids = [{f"model__{k}": _values(v) for k, v in grid.items()} | reduced for grid in model.grids]
+    config: Config,
+    spec: ModelSpec,
+    family: Family,
+    reduction: ReductionSpec,
+    preprocessing: Preprocessing,
+    classes: Sequence[Any],
+    room: int,
+) -> tuple[Setting, ...]:
+    task, seed = str(config.task), config.project.random_state
+    estimator, grid = family.build(task)
+    transformer, options = get_reduction(reduction.name).build(task)
+    options = options if reduction.options is None else reduction.options
+    tried = _to_try(config, grids_for(spec, grid), options)
+    if len(tried) > room:
+        raise ConfigError(f"The run would pass the limit of {MAX_SETTINGS:,} settings.")
+
+    # A reduction works on magnitudes, which category codes are not.
+    form = spec.preprocessing or (family.form if transformer is None else "scaled")
+    steps, needs = preprocessing.steps_for(estimator, form, named=bool(family.grids))
+    if transformer is not None:
+        steps = [*steps, ("reduction", seeded(transformer, seed))]
+    steps = [*steps, ("model", seeded(estimator, seed).set_params(**needs))]
+    usable = [placed(steps, {k: _usable(k, v, classes) for k, v in each.items()}) for each in tried]
+    made = make_settings(
+        steps, usable, calibrate=spec.calibrate, early_stopping=spec.early_stopping
+    )
+    shown = ({key.removeprefix("model__"): value for key, value in each.items()} for each in tried)
+    return tuple(replace(each, params=params) for each, params in zip(made, shown, strict=True))
+
+
+def _to_try(config: Config, grids: Sequence[Grid], options: Grid) -> list[dict[str, Any]]:
+    reduced = {f"reduction__{name}": _values(values) for name, values in options.items()}
+    grids = [{f"model__{k}": _values(v) for k, v in grid.items()} | reduced for grid in grids]
     evaluation, seed = config.evaluation, config.project.random_state
     if evaluation.search == "random":
         return settings_of(grids, evaluation.n_iter, seed)
@@ -97,34 +130,9 @@ def _values(values: Any) -> Any:
     return stats.uniform(values.low, values.high - values.low)
 
 
-def _built(
-    config: Config,
-    model: ModelChoice,
-    reduction: ReductionChoice,
-    preprocessing: Preprocessing,
-    settings: Sequence[Mapping[str, Any]],
-    classes: Sequence[Any],
-) -> tuple[Setting, ...]:
-    seed, spec = config.project.random_state, model.spec
-    # A reduction works on magnitudes, which category codes are not.
-    form = model.family.form if reduction.transformer is None else "scaled"
-    steps, needs = preprocessing.steps_for(model.estimator, form, named=bool(model.family.grids))
-    if reduction.transformer is not None:
-        steps = [*steps, ("reduction", seeded(reduction.transformer, seed))]
-    steps = [*steps, ("model", seeded(model.estimator, seed).set_params(**needs))]
-    usable = [{key: _usable(key, value, classes) for key, value in s.items()} for s in settings]
-    options = {"calibrate": spec.calibrate, "early_stopping": spec.early_stopping}
-    return tuple(make_settings(steps, usable, **options))
-
-
 def _usable(key: str, value: Any, classes: Sequence[Any]) -> Any:
     """YAML does not know that the key `1` or `yes` is meant as a class label."""
     if not (key.endswith("class_weight") and isinstance(value, dict)):
         return value
     places = {label: find_label(label, classes) for label in value}
     return {label if at is None else classes[at]: value[label] for label, at in places.items()}
-
-
-def _notes(config: Config, estimator: Any) -> Iterator[str]:
-    if config.data.weight and not takes_weights(estimator):
-        yield "It takes no row weights, so it is fitted without them. Its scores are weighted."

@@ -1,130 +1,160 @@
-"""Fitting one model the plain way, and reading its answers."""
+"""Fitting steps and models on a sample, and reading their answers."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
+lazy from sklearn.calibration import CalibratedClassifierCV
 
-from fitrank.models.identity import library_of
+from fitrank.metrics import Output
+from fitrank.models.families import declared
+from fitrank.models.family import most_probable
+from fitrank.models.identity import takes_codes
+from fitrank.models.outputs import Answers, to_output
 from fitrank.models.sample import Sample
-from fitrank.models.settings import Setting
-from fitrank.models.stopping import fit_watched, stops_by_itself
+from fitrank.models.settings import CALIBRATION_FOLDS, Part, Setting, make_settings
 
-CALIBRATION_FOLDS = 5
-LEARNERS = ("sklearn", "lightgbm", "xgboost")
-
-# These predict the class of highest probability, so one prediction serves for both.
-_MOST_PROBABLE = (
-    *("sklearn.ensemble._forest", "sklearn.neighbors._class", "sklearn.calibration"),
-    *("sklearn.neural_network", "lightgbm", "xgboost"),
-)
-_BOOSTING = ("sklearn.ensemble._gb", "sklearn.ensemble._hist")
+_ENCODER_FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Answers:
-    """A model's output, over the classes of its sample. `rounds` is where it stopped early."""
+class Fitted:
+    """A setting after fitting: typed rows in, an output over all the classes out.
 
-    predicted: np.ndarray
-    probabilities: np.ndarray | None = None
-    margins: np.ndarray | None = None
-    rounds: int | None = None
+    `present` holds the codes of those `classes` that it saw. Both are None in regression.
+    """
 
-    @staticmethod
-    def most_probable(probabilities: np.ndarray) -> Answers:
-        return Answers(probabilities.argmax(axis=1), probabilities)
+    pipeline: Pipeline
+    classes: np.ndarray | None
+    present: np.ndarray | None
 
-    @staticmethod
-    def boosted(model: Any, margins: np.ndarray) -> Answers:
-        """From the decision function of scikit-learn's boosting under log loss."""
-        if margins.size > len(margins):
-            return Answers(margins.argmax(axis=1), softmax(margins, axis=1), margins)
-        margins = margins.ravel()
-        # The two kinds of boosting break an exact tie in opposite directions.
-        predicted = margins > 0 if type(model).__name__.startswith("Hist") else margins >= 0
-        chance = expit(margins)
-        return Answers(predicted.astype(np.intp), np.column_stack([1 - chance, chance]), margins)
+    def output(self, X: Any) -> Output:
+        for _, step in self.pipeline.steps[:-1]:
+            X = step.transform(X)
+        return self.output_of_prepared(X)
+
+    def output_of_prepared(self, X: Any) -> Output:
+        model = self.pipeline.steps[-1][1]
+        if self.classes is None:
+            return Output(np.asarray(model.predict(X), dtype=float).reshape(X.shape[0]))
+        answers = _classify(model, X, self.classes[self.present])
+        return to_output(answers, self.present, len(self.classes))
 
 
-def takes_weights(estimator: Any) -> bool:
-    return bool(has_fit_parameter(estimator, "sample_weight"))
+def fit_step(part: Part, sample: Sample) -> tuple[Any, Any]:
+    """The fitted step, and the sample's rows after it."""
+    sample, step = _safe_from(part, sample), clone(part.estimator)
+    y = sample.labels[sample.y] if sample.labels is not None and part.foreign else sample.y
+    grouped = sample.group is not None and any(_target_encoders(step))
+    if grouped:
+        # A row's encoding must not come from the other rows of its own group.
+        _set_encoder_folds(step, replace(sample, time=None).folds(_ENCODER_FOLDS))
+    if hasattr(step, "fit_transform"):
+        X = step.fit_transform(sample.X, y)
+    else:
+        X = step.fit(sample.X, y).transform(sample.X)
+    if grouped:
+        _set_encoder_folds(step, _ENCODER_FOLDS)
+    return step, X
+
+
+def _target_encoders(step: Any) -> Iterator[TargetEncoder]:
+    if isinstance(step, TargetEncoder):
+        yield step
+    for name in ("steps", "transformers", "transformers_"):
+        for _, inner, *_ in getattr(step, name, ()):
+            yield from _target_encoders(inner)
+
+
+def _set_encoder_folds(step: Any, folds: Any) -> None:
+    for encoder in _target_encoders(step):
+        encoder.cv = folds
+
+
+def _safe_from(part: Part, sample: Sample) -> Sample:
+    """The sample, or a copy for an estimator that might write to it, since others use it next."""
+    return deepcopy(sample) if part.writes_to_input else sample
+
+
+def fit_together(settings: Sequence[Setting], sample: Sample) -> Iterator[Answers]:
+    """The answers of settings that share a key. If this raises, fit them one by one."""
+    first = settings[0]
+    sharing = declared(first.model.estimator).sharing
+    assert sharing and first.shares
+    return sharing.run([each.model.estimator for each in settings], _safe_from(first.model, sample))
+
+
+def fit_model(setting: Setting, sample: Sample) -> tuple[Any, int | None]:
+    """The setting's model fitted on a prepared sample, and the rounds at which it stopped."""
+    estimator, sample = setting.model.estimator, _safe_from(setting.model, sample)
+    family, y = declared(estimator), sample.y
+    family.check(estimator, sample)
+    if sample.labels is not None and not takes_codes(estimator):
+        y = sample.labels[y]
+    if setting.calibrate:
+        folds = sample.folds(CALIBRATION_FOLDS) if sample.structured else None
+        calibrated = CalibratedClassifierCV(estimator, method=setting.calibrate, cv=folds)
+        # The folds' row numbers have no place in a saved model.
+        return sample.fit(calibrated, y).set_params(cv=None), None
+    if (stopping := family.stopping) and (
+        setting.early_stopping or (sample.structured and stopping.by_itself(estimator, len(y)))
+    ):
+        rounds = stopping.run(estimator := clone(estimator), sample, y)
+        return estimator, rounds if setting.early_stopping else None
+    return sample.fit(estimator, y), None
+
+
+def fit_pipeline(
+    pipeline: Pipeline,
+    X: Any,
+    y: np.ndarray,
+    classes: np.ndarray | None,
+    weight: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+    time: np.ndarray | None = None,
+) -> Fitted:
+    """A copy of a `Fitted`'s pipeline, fitted on other rows as a run would fit it.
+
+    `y` holds numbers, or labels from the sorted `classes`.
+    """
+    *steps, (name, model) = pipeline.steps
+    options, present, labels = {}, None, None
+    if type(model) is CalibratedClassifierCV and model.cv is None and model.ensemble == "auto":
+        model, options = model.estimator, {"calibrate": model.method}
+    if classes is not None:
+        labels, y = np.unique(y, return_inverse=True)
+        present = np.searchsorted(classes, labels)
+    if groups is not None:
+        groups = np.unique(groups, return_inverse=True)[1]
+    (setting,) = make_settings([*steps, (name, model)], [{}], **options)
+    sample, fitted = Sample(X, y, None, labels, weight, groups, time), []
+    for part in setting.steps:
+        step, X = fit_step(part, sample)
+        sample, fitted = replace(sample, X=X), [*fitted, (part.name, step)]
+    return Fitted(Pipeline([*fitted, (name, fit_model(setting, sample)[0])]), classes, present)
 
 
 def gives_margins(model: Any) -> bool:
-    known = type(model).__module__.startswith(_MOST_PROBABLE)
-    return not known and hasattr(model, "decision_function")
+    return hasattr(model, "decision_function")
 
 
-def takes_codes(estimator: Any) -> bool:
-    """Whether class codes can stand in for the user's labels, which is faster."""
-    if library_of(estimator) not in LEARNERS or type(estimator).__name__ == "FrozenEstimator":
-        return False
-    if library_of(estimator) == "xgboost":
-        return True
-    return all(_label_free(name, value) for name, value in estimator.get_params().items())
-
-
-def _label_free(name: str, value: Any) -> bool:
-    if name.endswith("class_weight"):
-        return not isinstance(value, dict)
-    if name.endswith("constant"):
-        return value is None
-    if hasattr(value, "fit"):
-        return takes_codes(value)
-    # A function, such as a loss or a scorer, may look at the labels.
-    return not callable(value) or name.endswith(("score_func", "dtype"))
-
-
-def fit(estimator: Any, sample: Sample, y: np.ndarray | None = None) -> Any:
-    """Fit a copy on the sample, with its weights if the estimator takes them."""
-    estimator, y = clone(estimator), sample.y if y is None else y
-    if sample.structured and stops_by_itself(estimator, len(y)):
-        fit_watched(estimator, sample, y)
-    elif sample.weight is not None and takes_weights(estimator):
-        estimator.fit(sample.X, y, sample_weight=sample.weight)
-    else:
-        estimator.fit(sample.X, y)
-    return estimator
-
-
-def fit_model(blueprint: Setting, sample: Sample) -> tuple[Any, int | None]:
-    """The blueprint's model fitted on a prepared sample, and the rounds at which it stopped."""
-    estimator, y = blueprint.model.estimator, sample.y
-    if sample.labels is not None and not takes_codes(estimator):
-        y = sample.labels[y]
-    if blueprint.early_stopping:
-        estimator = clone(estimator)
-        return estimator, fit_watched(estimator, sample, y)
-    if not blueprint.calibrate:
-        return fit(estimator, sample, y), None
-
-    from sklearn.calibration import CalibratedClassifierCV
-
-    folds = sample.folds(CALIBRATION_FOLDS) if sample.structured else None
-    calibrated = CalibratedClassifierCV(estimator, method=blueprint.calibrate, cv=folds)
-    # The folds' row numbers have no place in a saved model.
-    return fit(calibrated, sample, y).set_params(cv=None), None
-
-
-def answer(model: Any, X: Any, labels: np.ndarray | None, coded: bool) -> Answers:
-    """What a fitted model says about some rows. `coded` tells how it was given its classes."""
-    if labels is None:
-        predicted = np.asarray(model.predict(X), dtype=float)
-        return Answers(predicted.reshape(X.shape[0]))
-    if type(model).__module__.startswith(_BOOSTING) and model.loss == "log_loss":
-        return Answers.boosted(model, model.decision_function(X))
+def _classify(model: Any, X: Any, labels: np.ndarray) -> Answers:
+    if answers := declared(model).answers(model, X):
+        return answers
+    if type(model) is CalibratedClassifierCV:
+        return most_probable(model, X)
     probabilities = margins = None
     if hasattr(model, "predict_proba"):
         probabilities = np.asarray(model.predict_proba(X), dtype=float)
-        if type(model).__module__.startswith(_MOST_PROBABLE):
-            return Answers.most_probable(probabilities[:, : len(labels)])
     if gives_margins(model):
         margins = np.asarray(model.decision_function(X), dtype=float)
     predicted = np.asarray(model.predict(X)).reshape(X.shape[0])
-    if not coded:
+    if not takes_codes(model):
         codes = np.searchsorted(labels, predicted).clip(max=len(labels) - 1)
         if (labels[codes] != predicted).any():
             raise ValueError("it predicted a class that it was not fitted on")

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from fitrank.errors import ConfigError
-from fitrank.models.families import Grid
+from fitrank.models.family import Grid
 
 MAX_SETTINGS = 20_000
 

@@ -14,13 +14,11 @@ from typing import Any
 
 import numpy as np
 
-LIBRARIES = frozenset({"sklearn", "lightgbm", "xgboost", "numpy", "scipy", "fitrank"})
+from fitrank.models.families import learner_libraries, library_of, of_same_library  # noqa: F401
+
+LIBRARIES = frozenset({*learner_libraries(), "numpy", "scipy", "fitrank"})
 # Marks a description that holds in this process only, and so must never reach the cache.
 TRANSIENT = "<transient "
-
-
-def library_of(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]
 
 
 def describe(value: Any, without: Collection[str] = ()) -> str:
@@ -53,6 +51,26 @@ def describe(value: Any, without: Collection[str] = ()) -> str:
 def is_foreign(description: str) -> bool:
     """Whether an estimator involves code from outside the libraries that FitRank is tested with."""
     return "<source " in description or TRANSIENT in description
+
+
+def takes_codes(estimator: Any) -> bool:
+    """Whether class codes can stand in for the user's labels, which is faster."""
+    families = of_same_library(estimator)
+    if not families or type(estimator).__name__ == "FrozenEstimator":
+        return False
+    params = estimator.get_params().items()
+    return families[0].needs_codes or all(_is_label_free(name, value) for name, value in params)
+
+
+def _is_label_free(name: str, value: Any) -> bool:
+    if name.endswith("class_weight"):
+        return not isinstance(value, dict)
+    if name.endswith("constant"):
+        return value is None
+    if hasattr(value, "fit"):
+        return takes_codes(value)
+    # A function, such as a loss or a scorer, may look at the labels.
+    return not callable(value) or name.endswith(("score_func", "dtype"))
 
 
 def sources_in(description: str) -> dict[str, str]:

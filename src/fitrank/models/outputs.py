@@ -1,11 +1,33 @@
-"""From a model's answers, over the classes that it saw, to an output over all the classes."""
+"""A model's answers, over the classes that it saw, and its output over all the classes."""
+
+from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import expit, softmax
 
-from fitrank.metrics import Output
-from fitrank.models.fitting import Answers
+lazy from fitrank.metrics import Output
 
 _NEVER = -1e30
+
+
+@dataclass(frozen=True)
+class Answers:
+    predicted: np.ndarray
+    probabilities: np.ndarray | None = None
+    margins: np.ndarray | None = None
+
+    @staticmethod
+    def most_probable(probabilities: np.ndarray) -> Answers:
+        return Answers(probabilities.argmax(axis=1), probabilities)
+
+    @staticmethod
+    def of_log_odds(margins: np.ndarray, *, tie: int = 0) -> Answers:
+        """From a booster's margins under log loss. Of two classes, `tie` wins at even odds."""
+        if margins.size > len(margins):
+            return Answers(margins.argmax(axis=1), softmax(margins, axis=1), margins)
+        margins = margins.ravel()
+        predicted, chance = margins >= 0 if tie else margins > 0, expit(margins)
+        return Answers(predicted.astype(np.intp), np.column_stack([1 - chance, chance]), margins)
 
 
 def to_output(answers: Answers, present: np.ndarray | None, n_classes: int) -> Output:

@@ -5,8 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
+lazy from sklearn.utils import _safe_indexing
+lazy from sklearn.utils.validation import has_fit_parameter
 
-from fitrank.data import inner_folds, inner_holdout
+lazy from fitrank.data import inner_folds, inner_holdout
 
 # The share of a fit's rows on which early stopping watches the loss.
 WATCHED_SHARE = 0.125
@@ -43,10 +46,24 @@ class Sample:
     @cached_property
     def holdout(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows to fit on, with every class among them, and rows for early stopping to watch."""
-        fit, held = inner_holdout(
+        return inner_holdout(
             self.y, self.n_classes > 0, self.group, self.time, WATCHED_SHARE, self.seed
         )
-        if self.n_classes:
-            unseen = ~np.isin(self.y[held], self.y[fit])
-            fit, held = np.concatenate([fit, held[unseen]]), held[~unseen]
-        return np.sort(fit), np.sort(held)
+
+    def take(self, rows: np.ndarray, y: np.ndarray) -> Sample:
+        """Some of the rows, with the target in the form that an estimator is to be given."""
+        weight = None if self.weight is None else self.weight[rows]
+        return Sample(_safe_indexing(self.X, rows), y[rows], None, self.labels, weight)
+
+    def fit(self, estimator: Any, y: np.ndarray | None = None) -> Any:
+        """A copy of the estimator fitted on these rows, with their weights if it takes them."""
+        estimator, y = clone(estimator), self.y if y is None else y
+        if self.weight is not None and takes_weights(estimator):
+            estimator.fit(self.X, y, sample_weight=self.weight)
+        else:
+            estimator.fit(self.X, y)
+        return estimator
+
+
+def takes_weights(estimator: Any) -> bool:
+    return bool(has_fit_parameter(estimator, "sample_weight"))

@@ -1,15 +1,24 @@
 """A setting made concrete: the unfitted steps and model that a trial fits."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from fitrank.models.identity import describe, is_foreign, library_of
+from fitrank.models.families import declared, of_same_library
+from fitrank.models.family import Size, is_count
+from fitrank.models.identity import TRANSIENT, describe, is_foreign, takes_codes
 from fitrank.models.retired import configured
+
+CALIBRATION_FOLDS = 5
+# A final fit has more rows than a trial that stopped early, and so can use more rounds.
+_MORE_ROUNDS = 1.15
+_FEWEST_MEMBERS = 20
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,23 @@ class Part:
     name: str
     estimator: Any
     key: str
+
+    @property
+    def foreign(self) -> bool:
+        """Whether it holds code of the user's."""
+        return is_foreign(self.key)
+
+    @property
+    def transient(self) -> bool:
+        """Whether its key means nothing to another process."""
+        return TRANSIENT in self.key
+
+    @cached_property
+    def writes_to_input(self) -> bool:
+        return self.foreign or any(
+            name.rpartition("__")[2] in ("copy", "copy_X") and not value
+            for name, value in self.estimator.get_params().items()
+        )
 
 
 @dataclass(frozen=True)
@@ -32,18 +58,57 @@ class Setting:
 
     @cached_property
     def key(self) -> str:
-        keys = [part.key for part in (*self.steps, self.model)]
-        return f"{keys}{self.calibrate}{self.early_stopping}"
+        return self._key(self.model.key)
+
+    @cached_property
+    def share_key(self) -> str:
+        """Equal for settings that can be fitted together."""
+        sharing = declared(self.model.estimator).sharing
+        if not (sharing and self.shares):
+            return self.key
+        return self._key(describe(self.model.estimator, without=sharing.axes))
+
+    def _key(self, model: str) -> str:
+        return f"{[step.key for step in self.steps]}{model}{self.calibrate}{self.early_stopping}"
+
+    @cached_property
+    def shares(self) -> bool:
+        """Whether `fit_together` has a shortcut for it."""
+        estimator = self.model.estimator
+        sharing = declared(estimator).sharing
+        if not sharing or self.calibrate or self.early_stopping:
+            return False
+        return takes_codes(estimator) and sharing.suits(estimator)
 
     @property
     def foreign(self) -> bool:
-        return is_foreign(self.key)
+        return any(part.foreign for part in (*self.steps, self.model))
+
+    @property
+    def transient(self) -> bool:
+        return any(part.transient for part in (*self.steps, self.model))
+
+    def final_params(self, rounds: Sequence[int]) -> dict[str, Any]:
+        """The parameters of a final fit on more rows, given where the trials stopped."""
+        stopping = declared(self.model.estimator).stopping
+        assert stopping is not None
+        count = max(1, round(_MORE_ROUNDS * fmean(rounds)))
+        ceiling = getattr(self.model.estimator, stopping.rounds) or count
+        return {stopping.rounds: min(count, ceiling), **stopping.off}
 
     def finalised(self, learned: Mapping[str, Any]) -> Setting:
         """For the final fit, which takes the rounds that the trials found and all the rows."""
-        if not learned:
-            return self
-        return Setting(self.steps, _part(self.model.name, self.model.estimator, learned))
+        return replace(self._with(learned), early_stopping=False) if learned else self
+
+    def cheaper(self, share: float) -> Setting | None:
+        """With about this share of its trees, where that barely changes the score."""
+        name = declared(self.model.estimator).averaged
+        if not name or not is_count(count := getattr(self.model.estimator, name)):
+            return None
+        return self._with({name: min(count, max(_FEWEST_MEMBERS, round(share * count)))})
+
+    def _with(self, params: Mapping[str, Any]) -> Setting:
+        return replace(self, model=_part(self.model.name, self.model.estimator, params))
 
 
 def make_settings(
@@ -80,8 +145,7 @@ def _flat(name: str, estimator: Any, params: Mapping[str, Any], last: bool) -> I
 
 def _part(name: str, estimator: Any, params: Mapping[str, Any]) -> Part:
     estimator = configured(estimator, params)
-    if library_of(estimator) in ("lightgbm", "xgboost") and estimator.n_jobs is None:
-        # They would otherwise start a thread on every core, in every worker.
+    if any(family.threaded for family in of_same_library(estimator)) and estimator.n_jobs is None:
         estimator.set_params(n_jobs=1)
     return Part(name, estimator, describe(estimator))
 
@@ -94,3 +158,28 @@ def seeded(estimator: Any, seed: int) -> Any:
         if name.rpartition("__")[2] == "random_state" and value is None
     }
     return clone(estimator).set_params(**unset)
+
+
+def effort(settings: Sequence[Setting], n_rows: int, n_columns: int, n_classes: int) -> float:
+    """A guess at the seconds on one core for one setting, or for several of one `share_key`."""
+    size, longest = Size(n_rows, n_columns, n_classes), defaultdict[str, float](float)
+    for setting in settings:
+        model = setting.model.estimator
+        sharing = declared(model).sharing
+        fit = repr([getattr(model, name, None) for name in (sharing.apart if sharing else ())])
+        longest[fit] = max(longest[fit], _seconds(setting, size))
+    return sum(longest.values())
+
+
+def _seconds(setting: Setting, size: Size) -> float:
+    model = setting.model.estimator
+    family = declared(model)
+    try:
+        seconds = family.seconds(model, size)
+        if setting.early_stopping and family.stopping:
+            rounds = size.depth() ** 2 / 10 / (model.learning_rate or 0.3)
+            seconds *= min(1, rounds / (getattr(model, family.stopping.rounds) or rounds))
+    except TypeError, ValueError:
+        # A parameter of the wrong kind, which the fit will report.
+        seconds = 0
+    return (0.002 + seconds) * (CALIBRATION_FOLDS if setting.calibrate else 1)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from time import perf_counter
@@ -20,7 +20,7 @@ from fitrank.candidates import Candidate
 from fitrank.metrics import Truth
 from fitrank.models import Setting, make_settings
 from fitrank.ranking import Predictions
-from fitrank.search import Dispatcher, LocalPool, Problem, Search
+from fitrank.search import Fitter, Problem
 from fitrank.searchcv.scorers import Scorer, by_name, stored_scorer
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
@@ -55,10 +55,8 @@ def run_task(task: Task) -> list[Scores] | None:
         return None
 
     problem = Problem(task.X, truth.values, truth.labels, tuple(task.splits), len(task.splits))
-    size, foreign = effective_n_jobs(task.n_jobs), any(b.foreign for b in unfitted.settings)
-    pool = LocalPool(problem, size, isolate=False, reuse=not foreign)
-    with closing(Dispatcher(problem, pool)) as dispatcher:
-        (candidate,) = Search([unfitted], dispatcher).run()
+    with Fitter(problem, [unfitted], n_jobs=effective_n_jobs(task.n_jobs)) as fitter:
+        (candidate,) = fitter.search()
     truths = [truth.take(held) for _, held in task.splits]
     scores = [_scores(setting, truths, scorers) for setting in candidate.settings]
     if not any(scores):

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import rankdata
 from sklearn import get_config
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.utils import get_tags, indexable
@@ -23,7 +23,7 @@ class SearchCV(GridSearchCV):
     It takes the same parameters, and uses all cores unless `n_jobs` says otherwise. It leaves the
     search to GridSearchCV where fitted estimators or fit parameters are needed: for a scoring
     function that is not from `make_scorer`, training scores, `sample_weight`, metadata routing,
-    precomputed kernels, several targets or none.
+    callbacks, other array libraries, precomputed kernels, several targets or none.
     """
 
     cv: Any
@@ -56,12 +56,14 @@ class SearchCV(GridSearchCV):
         )
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        if y is None or params.keys() - {"groups"} or not self._suits_the_engine():
+        settings = list(ParameterGrid(self.param_grid))
+        tried = {id(value): value for setting in settings for value in setting.values()}
+        watched = any(map(_has_callbacks, [self, *tried.values()]))
+        if y is None or params.keys() - {"groups"} or watched or not self._suits_the_engine():
             return super().fit(X, y, **params)
         X, y = indexable(X, y)
         cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         splits = [(np.asarray(a), np.asarray(b)) for a, b in cv.split(X, y, params.get("groups"))]
-        settings = list(ParameterGrid(self.param_grid))
         scores = run_task(
             Task(
                 self.estimator, settings, X, y, splits, self.scoring, self.n_jobs, self.error_score
@@ -93,9 +95,8 @@ class SearchCV(GridSearchCV):
         named = isinstance(self.refit, str) and self.refit in by_name(self.scoring)
         refits = named or callable(self.refit) or self.refit is False or not self._several
         errors = self.error_score == "raise" or isinstance(self.error_score, Real)
-        special = (
-            get_config()["enable_metadata_routing"] or get_tags(self.estimator).input_tags.pairwise
-        )
+        special = get_config()["enable_metadata_routing"] or get_config()["array_api_dispatch"]
+        special |= get_tags(self.estimator).input_tags.pairwise
         return refits and errors and not special
 
     def _choose_and_refit(self, X: Any, y: Any) -> None:
@@ -118,6 +119,11 @@ class SearchCV(GridSearchCV):
             self.best_estimator_, self.refit_time_ = best, perf_counter() - start
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
+
+
+def _has_callbacks(value: Any) -> bool:
+    within = value.get_params().values() if isinstance(value, BaseEstimator) else ()
+    return any(hasattr(each, "_skl_callbacks") for each in (value, *within))
 
 
 def _results(settings: list[dict[str, Any]], scores: list[Scores]) -> dict[str, Any]:

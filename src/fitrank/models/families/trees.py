@@ -5,19 +5,22 @@ stopped is also the tree with that limit. A deeper tree cut short is not: its ra
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
-from sklearn.base import clone
-from sklearn.utils import check_array, check_random_state
-from sklearn.utils.class_weight import compute_class_weight
+lazy from sklearn import config_context
+lazy from sklearn.base import clone
+lazy from sklearn.utils import check_array, check_random_state
+lazy from sklearn.utils.class_weight import compute_class_weight
 
-from fitrank.models.fitting import Answers
+from fitrank.models.family import Family, Sharing, Size, is_count, most_probable
+from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
 
 
-def single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
     X, X_new = _arrays(sample)
     tree = clone(models[0])
 
@@ -31,7 +34,7 @@ def single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
         yield _answers(leaves[model.max_depth], sample)
 
 
-def forests(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _forests(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
     """Grow the forest's own trees one at a time, which also spares its large cost per tree."""
     X, X_new = _arrays(sample)
     grower = _Grower(models[0], X, sample)
@@ -134,3 +137,74 @@ def _unaffected(tree: Any, limit: float) -> bool:
 
 def _answers(leaves: np.ndarray, sample: Sample) -> Answers:
     return Answers.most_probable(leaves) if sample.n_classes else Answers(leaves[:, 0])
+
+
+def _has_depth(model: Any) -> bool:
+    return model.max_depth is None or is_count(model.max_depth)
+
+
+def _is_plain_forest(model: Any) -> bool:
+    balance = getattr(model, "class_weight", None) in (None, "balanced")
+    return balance and _has_depth(model) and is_count(model.n_estimators)
+
+
+def _forest_seconds(per_cell: float, model: Any, size: Size) -> float:
+    tried = size.n_columns**0.5 if model.max_features in ("sqrt", "log2") else size.n_columns
+    cells = size.n_rows * tried * size.depth(model.max_depth)
+    return float(model.n_estimators * (4e-4 + per_cell * cells))
+
+
+# Not pruning or best-first growth, which make a tree's depth say less about its path.
+_SAFE = (
+    *("class_weight", "criterion", "max_features", "min_impurity_decrease", "min_samples_leaf"),
+    *("min_samples_split", "min_weight_fraction_leaf"),
+)
+
+DECISION_TREE = Family(
+    name="decision_tree",
+    summary="One tree",
+    classifier="sklearn.tree.DecisionTreeClassifier",
+    regressor="sklearn.tree.DecisionTreeRegressor",
+    grid={"max_depth": [None, 5, 10]},
+    class_weights=True,
+    complexity=2,
+    seconds=lambda model, size: 2e-8 * size.cells * size.depth(model.max_depth),
+    form="ordinal",
+    sharing=Sharing(
+        axes=("max_depth",),
+        apart=("max_depth",),
+        safe=(*_SAFE, "splitter"),
+        applies=_has_depth,
+        run=_single_trees,
+    ),
+)
+RANDOM_FOREST = Family(
+    name="random_forest",
+    summary="Bagged trees",
+    classifier="sklearn.ensemble.RandomForestClassifier",
+    regressor="sklearn.ensemble.RandomForestRegressor",
+    grid={"n_estimators": [100, 300], "max_depth": [None, 10]},
+    class_weights=True,
+    complexity=6,
+    promise=1.5,
+    seconds=partial(_forest_seconds, 3e-8),
+    averaged="n_estimators",
+    form="ordinal",
+    sharing=Sharing(
+        axes=("n_estimators", "max_depth"),
+        apart=("max_depth",),
+        safe=(*_SAFE, "bootstrap", "n_jobs"),
+        applies=_is_plain_forest,
+        run=_forests,
+    ),
+    answers=most_probable,
+)
+EXTRA_TREES = replace(
+    RANDOM_FOREST,
+    name="extra_trees",
+    summary="Trees with random splits",
+    classifier="sklearn.ensemble.ExtraTreesClassifier",
+    regressor="sklearn.ensemble.ExtraTreesRegressor",
+    promise=2,
+    seconds=partial(_forest_seconds, 1.2e-8),
+)

@@ -1,20 +1,21 @@
-"""Nearest neighbours: one query at the largest k serves every k and both weightings."""
+"""Nearest neighbours. One query at the largest k serves every k and both weightings."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+lazy from sklearn.base import clone
 
-from fitrank.models.fitting import Answers, fit
+from fitrank.models.family import Family, Sharing, is_count, most_probable
+from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
 
 
-def one_query(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _one_query(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
     ks = sorted({model.n_neighbors for model in models})
     if 2 * (ks[-1] + 1) >= len(sample.y):
         raise ValueError("with so few rows, the search algorithm depends on k")
-    index = fit(clone(models[0]).set_params(n_neighbors=ks[-1]), sample)
+    index = sample.fit(clone(models[0]).set_params(n_neighbors=ks[-1]))
     distances, rows = index.kneighbors(sample.X_new, ks[-1] + 1)
     nearest: dict[int, tuple[np.ndarray, np.ndarray]] = {}
     for k in ks:
@@ -49,3 +50,21 @@ def _vote(distances: np.ndarray, rows: np.ndarray, weighting: str, sample: Sampl
     votes = np.bincount(cells.ravel(), weights.ravel(), len(rows) * sample.n_classes)
     votes = votes.reshape(len(rows), -1)
     return Answers(votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
+
+
+KNN = Family(
+    name="knn",
+    summary="Nearest neighbours",
+    classifier="sklearn.neighbors.KNeighborsClassifier",
+    regressor="sklearn.neighbors.KNeighborsRegressor",
+    grid={"n_neighbors": [3, 5, 11], "weights": ["uniform", "distance"]},
+    complexity=4,
+    seconds=lambda model, size: 5e-11 * size.n_rows**2 * (size.n_columns + 10),
+    sharing=Sharing(
+        axes=("n_neighbors", "weights"),
+        safe=("algorithm", "leaf_size", "metric", "n_jobs", "p"),
+        applies=lambda knn: is_count(knn.n_neighbors) and knn.weights in ("uniform", "distance"),
+        run=_one_query,
+    ),
+    answers=most_probable,
+)

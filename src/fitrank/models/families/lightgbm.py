@@ -1,0 +1,92 @@
+"""LightGBM, which can predict from its first rounds."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+lazy from lightgbm import early_stopping
+
+from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
+from fitrank.models.outputs import Answers
+from fitrank.models.sample import Sample
+
+_KEYWORDS = (
+    *("alpha", "cat_l2", "cat_smooth", "extra_trees", "feature_fraction_bynode", "is_unbalance"),
+    *("linear_lambda", "linear_tree", "max_bin", "max_cat_threshold", "max_cat_to_onehot"),
+    *("min_data_per_group", "monotone_constraints", "path_smooth", "scale_pos_weight"),
+    *("tweedie_variance_power", "verbose"),
+)
+# Not boosting_type, since dropout rewrites earlier trees.
+_SAFE = (
+    *(*_KEYWORDS, "categorical_column", "class_weight", "colsample_bytree", "force_col_wise"),
+    *("learning_rate", "max_depth", "min_child_samples", "min_child_weight", "min_split_gain"),
+    *("n_jobs", "num_leaves", "objective", "reg_alpha", "reg_lambda", "subsample"),
+    *("subsample_for_bin", "subsample_freq"),
+)
+# These change how margins become probabilities, under any of LightGBM's names for them.
+_OTHER_LINKS = ("sigmoid", "objective_type", "app", "application", "loss", "boosting", "boost")
+
+
+def _first_rounds(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+    longest = sample.fit(max(models, key=lambda model: model.n_estimators))
+    for model in models:
+        if sample.n_classes:
+            yield _answers(longest, sample.X_new, num_iteration=model.n_estimators)
+        else:
+            yield Answers(longest.predict(sample.X_new, num_iteration=model.n_estimators))
+
+
+def _answers(model: Any, X: Any, **rounds: int) -> Answers:
+    margins = model.decision_function(X, **rounds)
+    log_loss = model.objective is None and model.boosting_type == "gbdt" and model.n_classes_ > 1
+    if log_loss and model.get_params().keys().isdisjoint(_OTHER_LINKS):
+        return Answers.of_log_odds(margins)
+    probabilities = model.predict_proba(X, **rounds)[:, : model.n_classes_]
+    return Answers(probabilities.argmax(axis=1), probabilities, margins)
+
+
+def _fit_watched(model: Any, fit: Sample, held: Sample, patience: int) -> int:
+    # LightGBM encodes the classes of the rows that it fits on, and not of those that it watches.
+    watched = np.unique(fit.y).searchsorted(held.y) if fit.n_classes else held.y
+    model.fit(
+        fit.X,
+        fit.y,
+        sample_weight=fit.weight,
+        eval_X=held.X,
+        eval_y=watched,
+        eval_sample_weight=[held.weight],
+        callbacks=[early_stopping(patience, verbose=False)],
+        **{"eval_class_weight": [model.class_weight]} if fit.n_classes else {},
+    )
+    return int(model.best_iteration_ or model.n_estimators_)
+
+
+def _seconds(model: Any, size: Size) -> float:
+    leaves = min(model.num_leaves, size.n_rows / 20) / 31
+    per_tree = 4e-4 * leaves + 3e-9 * size.cells * leaves**0.3
+    return float(model.n_estimators * size.outputs * per_tree)
+
+
+LIGHTGBM = Family(
+    name="lightgbm",
+    summary="LightGBM's boosted trees",
+    classifier="lightgbm.LGBMClassifier",
+    regressor="lightgbm.LGBMRegressor",
+    fixed={"verbose": -1, "force_col_wise": True},
+    grid={"n_estimators": [100, 200], "learning_rate": [0.05, 0.1]},
+    keywords=_KEYWORDS,
+    complexity=8,
+    promise=8,
+    seconds=_seconds,
+    form="native",
+    categories=lambda n, width: {"categorical_column": list(range(n))} if n else {},
+    threaded=True,
+    sharing=Sharing(
+        axes=("n_estimators",),
+        safe=_SAFE,
+        applies=lambda model: is_count(model.n_estimators),
+        run=_first_rounds,
+    ),
+    stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
+    answers=_answers,
+)

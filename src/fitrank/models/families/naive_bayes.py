@@ -1,0 +1,12 @@
+"""Naive Bayes."""
+
+from fitrank.models.family import Family
+
+NAIVE_BAYES = Family(
+    name="naive_bayes",
+    summary="Gaussian naive Bayes",
+    classifier="sklearn.naive_bayes.GaussianNB",
+    grid={"var_smoothing": [1e-9, 1e-8, 1e-7]},
+    complexity=1.5,
+    seconds=lambda model, size: 2e-8 * size.cells,
+)

@@ -1,0 +1,15 @@
+"""A small neural network."""
+
+from fitrank.models.family import Family, most_probable
+
+MLP = Family(
+    name="mlp",
+    summary="A small neural network",
+    classifier="sklearn.neural_network.MLPClassifier",
+    regressor="sklearn.neural_network.MLPRegressor",
+    fixed={"max_iter": 500},
+    grid={"hidden_layer_sizes": [[64], [128, 64]], "alpha": [0.0001, 0.1]},
+    complexity=9,
+    seconds=lambda model, size: 2e-6 * model.max_iter * size.n_rows,
+    answers=most_probable,
+)
