@@ -162,3 +162,20 @@ def test_other_costs_or_another_positive_class_count_as_a_changed_metric(change)
 
     assert "metric-changed" not in codes(results.rerank("cost"))
     assert codes(results.rerank(**change)).count("metric-changed") == 1
+
+
+def test_errors_that_grow_from_period_to_period_raise_the_promise():
+    table = structured.days(rows=720, trend=0)
+    table["y"] += table.b * np.arange(720) / 200
+    old, new = table[:600], table[600:]
+    results = generated.run(old, ["ridge"], time="k", output={"refit": "all"})
+    expected, true = results.verdict().expected, error_on(results, new)
+    assert true > 1.6 * generated.ranked(results).cv_root_mean_squared_error.iloc[0]
+    assert true < 1.3 * expected.value and expected.low < true < expected.high
+
+
+def test_steady_periods_promise_their_mean():
+    results = generated.run(structured.days(trend=0), ["ridge"], time="k")
+    expected, folds = results.verdict().expected, generated.ranked(results).iloc[0]
+    assert expected.value == pytest.approx(folds.cv_root_mean_squared_error, rel=0.01)
+    assert expected.high < 1.3 * expected.low

@@ -105,6 +105,9 @@ def _respecting(
             # The test table shares groups or times with these rows, and so will new rows.
             return layout
         return replace(layout, reasons=(f"{found} There are too few to split by, so beware.",))
+    if structure.time:
+        # The latest rows say most about the next ones, so they are one more fold.
+        splits = replace(splits, folds=(*splits.folds, (splits.train, splits.test)))
     scenario = Scenario("later" if structure.time else "new_groups", (structure.column,), splits)
     how = (
         "The leaderboard is split at random, and the expected score allows for this. To rank so "

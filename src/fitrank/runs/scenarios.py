@@ -7,6 +7,7 @@ from typing import Literal
 from fitrank.data import Splits
 from fitrank.metrics import Unscorable
 from fitrank.ranking import Entry, Interval, expected_score, score_interval
+from fitrank.runs.outlook import next_period
 from fitrank.runs.refits import Refits, refit_of
 from fitrank.runs.scoring import Scoring
 
@@ -47,6 +48,9 @@ def score_in(scenario: Scenario, entry: Entry, scoring: Scoring) -> ScenarioScor
         with suppress(Unscorable):
             if len(held.folds) > 1:
                 score = expected_score(scoring.judge, refit.output, scoring.seed)
+                if held.ordered:
+                    periods = scoring.by_fold(scoring.judge.decide(refit.output))
+                    score = next_period(score, periods, scoring.metric, scoring.seed)
             else:
                 # With no other fold to choose a threshold on, the entry's own is used.
                 decided = entry.rule.apply(refit.output, held.truth.costs)

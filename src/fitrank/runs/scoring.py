@@ -132,6 +132,10 @@ class Scoring:
         """The candidate whose model is saved, and which the verdict is about."""
         return ranking.recommended if self.config.output.model == "recommended" else ranking.winner
 
+    def by_fold(self, output: Output) -> list[tuple[Truth, Output]]:
+        held = self.validation
+        return [(held.truth.take(fold), output.take(fold)) for fold in held.folds]
+
     def units(self, rows: np.ndarray) -> np.ndarray:
         """What each of these rows is resampled with, coded from 0."""
         units = self.splits.units[rows]

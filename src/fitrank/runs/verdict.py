@@ -19,6 +19,7 @@ from fitrank.ranking import (
     winners_under,
 )
 from fitrank.runs.data_summary import DataSummary
+from fitrank.runs.outlook import next_period
 from fitrank.runs.refits import Refits, output_on_test
 from fitrank.runs.scenarios import Scenario, ScenarioScore, score_in
 from fitrank.runs.scoring import Scoring
@@ -72,7 +73,7 @@ def make_verdict(
 ) -> Verdict:
     saved, validation = scoring.to_save(ranking), scoring.validation
     tested = _tested(saved, scoring, ranking, refits)
-    expected, scores = _expected(saved, scoring, ranking, scenarios)
+    expected, scores = _expected(saved, tested, scoring, ranking, scenarios)
     # The metric that was chosen before any result was seen, however many re-rankings ago.
     before = data.ranked_before[0] if data.ranked_before else None
     as_if_first = replace(ranking, winner=saved)
@@ -112,12 +113,21 @@ def make_verdict(
 
 
 def _expected(
-    entry: Entry, scoring: Scoring, ranking: Ranking, scenarios: Sequence[Scenario]
+    entry: Entry,
+    tested: Tested | None,
+    scoring: Scoring,
+    ranking: Ranking,
+    scenarios: Sequence[Scenario],
 ) -> tuple[Interval, list[ScenarioScore]]:
     """The cautious figure, and the figure for each kind of new rows."""
     data, own = scoring.config.data, ranking.expected_of(entry)
     first = ScenarioScore("like_these", (), own)
-    if data.time:
+    if data.time and entry.output is not None:
+        # The test rows are the latest period. They chose nothing, so they may speak for the next.
+        periods = scoring.by_fold(entry.output) + (
+            [(tested.truth, tested.output)] if tested else []
+        )
+        own = next_period(own, periods, scoring.metric, scoring.seed)
         first = ScenarioScore("later", (data.time,), own)
     elif data.group:
         first = ScenarioScore("new_groups", (data.group,), own)
@@ -133,8 +143,8 @@ def _alternative(
     if ranking.winner is ranking.recommended:
         return None
     other = ranking.recommended if scoring.to_save(ranking) is ranking.winner else ranking.winner
-    expected, _ = _expected(other, scoring, ranking, [s for s in scenarios if s.cautious])
     tested = _tested(other, scoring, ranking, refits)
+    expected, _ = _expected(other, tested, scoring, ranking, [s for s in scenarios if s.cautious])
     return Alternative(
         other.label, expected, tested.score if tested else None, other.rule.threshold
     )
