@@ -11,10 +11,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from benchmarks.real_tables import TABLES, prepare
 
 import fitrank
 from benchmarks.harness import header, real_table, row
+from benchmarks.quality_tables import TABLES, prepare
 from fitrank.checks import find_structure
 from fitrank.data import Roles, make_dataset
 from fitrank.tables import read_table

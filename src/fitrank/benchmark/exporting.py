@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fitrank.predictor import Absent
 from fitrank.runs import Run, new_folder, write_results
+lazy from fitrank.report import write_report
 
 log = logging.getLogger("fitrank")
 
@@ -25,8 +26,6 @@ def export(run: Run, path: Path) -> Path:
 def _add_report(run: Run, folder: Path, name: Path) -> BaseException | None:
     """Nothing that goes wrong here may lose the results, so an interrupt is returned for later."""
     try:
-        from fitrank.report import write_report
-
         write_report(run, folder)
     except BaseException as error:
         log.warning(

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from fitrank.benchmark.candidates import make_candidates
-from fitrank.benchmark.choices import choose_models, choose_reductions, with_default_grids
+from fitrank.benchmark.choices import model_problems, with_default_grids
 from fitrank.benchmark.defaults import with_portfolio
 from fitrank.benchmark.preprocessing import Preprocessing, group_problems
 from fitrank.benchmark.reading import Rows, side_columns
 from fitrank.benchmark.scoring import check_folds, settle_scoring
 from fitrank.benchmark.splitting import Layout, with_roles
 from fitrank.candidates import Candidate
-from fitrank.config import Config, Problems, Source, changed
+from fitrank.config import Config, Source, changed
 from fitrank.data import Dataset, fingerprint
 from fitrank.models import Setting
 from fitrank.ranking import Predictions
@@ -48,8 +48,7 @@ def check_against(source: Source, config: Config, dataset: Dataset) -> tuple[Con
     scale = None if dataset.time is None else np.ones(len(dataset))
     config, reasons, problems = settle_scoring(config, target, dataset.weight, table.frame, scale)
     problems += group_problems(config, table.names, dataset.features)
-    choose_models(config, target.task, problems)
-    choose_reductions(config, target.task, problems)
+    problems += model_problems(config, target.task)
     source.check(problems)
     return config, reasons
 
@@ -86,14 +85,11 @@ def candidates_of(
     config: Config, dataset: Dataset, inputs: tuple[Column, ...], rows: Rows
 ) -> tuple[Config, list[Candidate[Setting]]]:
     """The configuration with its grids written out, and the candidates that it lists."""
-    task, problems = dataset.target.task, Problems()
-    models = choose_models(config, task, problems)
-    reductions = choose_reductions(config, task, problems)
-    Source(config).check(problems)
-    config = with_default_grids(config, models)
+    Source(config).check(model_problems(config, dataset.target.task))
+    config = with_default_grids(config)
     preprocessing = Preprocessing(config, inputs, dataset.table.frame, _dtypes(rows.table))
     classes = dataset.target.classes.tolist()
-    return config, make_candidates(config, models, reductions, preprocessing, classes)
+    return config, make_candidates(config, preprocessing, classes)
 
 
 def _dtypes(table: Any) -> dict[str, str]:

@@ -11,7 +11,7 @@ from fitrank.config import Config, Problems, Source, changed
 from fitrank.data import Dataset, Roles, infer_task, make_dataset, make_target, role_problems
 from fitrank.errors import ConfigError, DataError, nearest
 from fitrank.tables import ReadOptions, Table, load_dataset, read_table
-lazy from fitrank.benchmark.choices import choose_models, choose_reductions
+lazy from fitrank.benchmark.choices import model_problems
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,7 @@ def _further_problems(config: Config, table: Table | None) -> Problems:
             target = make_target(frame[config.data.target], task, config.data.positive)
             problems += settle_scoring(config, target, None, frame)[2]
     if task:
-        choose_models(config, task, problems)
-        choose_reductions(config, task, problems)
+        problems += model_problems(config, task)
     return list(dict.fromkeys(problems))
 
 

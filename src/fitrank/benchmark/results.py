@@ -25,7 +25,7 @@ from fitrank.report import summary
 from fitrank.runs import Run, Verdict, leaderboard_frame, read_results, row_label, trials_frame
 lazy from fitrank.config import Config
 lazy from fitrank.predictor import Model
-lazy from fitrank.report import Chart
+lazy from fitrank.report import Chart, charts_by_name, draw, notebook_html
 
 
 class Results:
@@ -125,8 +125,6 @@ class Results:
 
     def plot(self, name: str = "ranking") -> Figure:
         """One of the report's charts, as a matplotlib figure that pyplot does not hold on to."""
-        from fitrank.report import draw
-
         if name not in self._charts:
             raise ConfigError(f'This run has no chart "{name}". {nearest(name, self._charts)}')
         return draw(self._charts[name])
@@ -135,14 +133,10 @@ class Results:
         return summary(self._run)
 
     def _repr_html_(self) -> str:
-        from fitrank.report import notebook_html
-
         return notebook_html(self._run)
 
     @cached_property
     def _charts(self) -> dict[str, Chart]:
-        from fitrank.report import charts_by_name
-
         return charts_by_name(self._run)
 
     @property

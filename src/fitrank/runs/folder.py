@@ -11,6 +11,8 @@ from itertools import count
 from os import PathLike
 from pathlib import Path
 
+lazy import psutil
+
 from fitrank.errors import ConfigError, FitRankError
 
 _PARTIAL = ".partial"
@@ -96,8 +98,6 @@ def _turn(file: Path) -> int:
 
 def _sweep(home: Path, name: str) -> None:
     """Remove what a killed command left of this same folder."""
-    import psutil
-
     for partial in home.glob(f".{glob.escape(name)}.*.*{_PARTIAL}"):
         pid = partial.name.split(".")[-3]
         if pid.isdigit() and not psutil.pid_exists(int(pid)):
