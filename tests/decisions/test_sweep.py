@@ -54,29 +54,36 @@ def test_the_cost_at_each_threshold_equals_brute_force_with_costs_by_row(table, 
         assert curve["false_negative"][index] == weight[missed].sum()
 
 
-@given(tables, st.sampled_from(["recall", "precision", "flag_rate"]), st.floats(0.05, 1))
+@given(tables, st.sampled_from(["recall", "precision", "flag_rate"]), st.floats(0.05, 0.99))
 def test_a_constraint_is_met_and_no_threshold_that_meets_it_does_better(table, kind, level):
     score, member, weight = table
     assume(weight[member].any())
 
-    def measure(threshold):
+    def clears(hits, trials, margin):
+        """The score test, on Kish's effective number of trials."""
+        n = trials * weight.sum() / (weight @ weight)
+        return hits / trials >= level + margin * np.sqrt(level * (1 - level) / n) - 1e-12
+
+    def measure(threshold, margin=1.645):
         flagged = score >= threshold
         hits, total = weight[flagged & member].sum(), weight[flagged].sum()
         enough = total > 0 and total >= min(10 * weight.mean(), weight[member].sum() / 2) - 1e-9
         return {
-            "recall": (hits / weight[member].sum() >= level - 1e-12, hits - total),
-            "precision": (enough and hits / total >= level - 1e-12, hits),
+            "recall": (clears(hits, weight[member].sum(), margin), hits - total),
+            "precision": (enough and clears(hits, total, margin), hits),
             "flag_rate": (total / weight.sum() <= level + 1e-12, total),
         }[kind]
 
     merits = [merit for met, merit in map(measure, score) if met]
     arguments = Policy(Constraint(kind, level)), get_metric("roc_auc")
     truth = Truth(member * 1, 2, 1, weight)
-    if not merits:
+    if not any(measure(each, margin=0)[0] for each in score):
         with pytest.raises(Unscorable):
             fit_rule(*arguments, truth, stated(score))
         return
-    assert measure(fit_rule(*arguments, truth, stated(score)).threshold) == (True, max(merits))
+    threshold = fit_rule(*arguments, truth, stated(score)).threshold
+    assert measure(threshold, margin=0)[0]
+    assert not merits or measure(threshold) == (True, max(merits))
 
 
 def test_a_cut_separates_adjacent_floats():

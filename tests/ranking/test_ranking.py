@@ -137,7 +137,8 @@ def test_every_metric_of_tables_gives_a_sound_verdict(metric):
         chances = rng.random((2, 300, n_classes)) + 0.3 * np.eye(n_classes)[y]
         outputs = [Output(c.argmax(axis=1), c / c.sum(axis=1, keepdims=True)) for c in chances]
     else:
-        truth, outputs = Truth(Y, weight=1 + rng.random(500)), [off_by(1, 0), off_by(1, 2)]
+        truth = Truth(Y, weight=1 + rng.random(500), naive_error=np.full(500, 2.0))
+        outputs = [off_by(1, 0), off_by(1, 2)]
     ranking = ranked(truth, metric.name, *map(candidate, "ab", outputs, strict=True))
     assert ranking.tied[0] == ranking.winner.label
     assert metric.sign * (ranking.winner.score - ranking.expected.value) >= 0

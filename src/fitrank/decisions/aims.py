@@ -6,11 +6,13 @@ from fitrank.metrics import Metric, Output, Truth, Unscorable
 
 # Three lazy ways to use a perfect ranking of 30 positive rows and 70 others, beside the right one.
 _PERFECT = [[70, 0], [0, 30]]
-_LAZY = {
-    "flagging every row": [[0, 70], [0, 30]],
-    "flagging no row": [[70, 0], [30, 0]],
-    "flagging almost no row": [[70, 0], [29, 1]],
-}
+_LAZY = frozendict(
+    {
+        "flagging every row": [[0, 70], [0, 30]],
+        "flagging no row": [[70, 0], [30, 0]],
+        "flagging almost no row": [[70, 0], [29, 1]],
+    }
+)
 
 
 def reads_labels(metric: Metric) -> bool:

@@ -195,6 +195,12 @@ def mistakes(cells: np.ndarray, positive: int) -> tuple[np.ndarray, np.ndarray]:
     return cells[..., yes, no] - cells[..., yes, yes], cells[..., no, yes] - cells[..., no, no]
 
 
+def expected_saving(cells: np.ndarray, positive: int, chance: np.ndarray | float) -> np.ndarray:
+    """What flagging saves over not flagging, for a row with this chance of being positive."""
+    miss, false_alarm = mistakes(cells, positive)
+    return np.asarray(chance * miss - (1 - chance) * false_alarm)
+
+
 def always_cheapest(cells: np.ndarray) -> int | None:
     """The answer, if there is one, that no other beats whatever the true class is."""
     unbeaten = cells == cells.min(axis=-1, keepdims=True)

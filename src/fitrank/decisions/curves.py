@@ -143,10 +143,12 @@ def murphy(truth: Truth, output: Output, points: int | None = None) -> Curve:
     }
 
 
-CURVES: dict[str, Callable[..., Curve]] = {
-    draw.__name__: draw
-    for draw in (roc, precision_recall, ks, gain, lift, calibration, cost, decision, murphy)
-}
+CURVES: frozendict[str, Callable[..., Curve]] = frozendict(
+    {
+        draw.__name__: draw
+        for draw in (roc, precision_recall, ks, gain, lift, calibration, cost, decision, murphy)
+    }
+)
 
 
 def curve(name: str, truth: Truth, output: Output, points: int | None = None) -> Curve:
@@ -214,5 +216,5 @@ def _thin(points: int | None, **columns: np.ndarray) -> Curve:
     length = np.cumsum(np.append(0, sum(share(move, move.sum()) for move in moves)))
     ends = [0, len(length) - 1, *(int(values.argmax()) for values in columns.values())]
     spaced = length.searchsorted(np.linspace(0, length[-1], max(points - len(ends), 2)))
-    kept = np.union1d(spaced, ends)
-    return {name: values[kept] for name, values in columns.items()}
+    chosen = np.union1d(spaced, ends)
+    return {name: values[chosen] for name, values in columns.items()}

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fitrank.decisions.constraints import Constraint
+from fitrank.decisions.costs import expected_saving
+from fitrank.decisions.policy import Policy
 from fitrank.decisions.samples import row_weights
 from fitrank.decisions.shift import quantile
 from fitrank.metrics import Output, Truth, get_metric
@@ -18,7 +21,8 @@ class Outcome:
     a threshold of 0.5 on its own probabilities for two classes, and its own answer otherwise.
     Doing nothing is giving every row `do_nothing_answer`, the class code or number that is
     cheapest on these very rows. With costs by row it may be cheaper still to go by each row's
-    stakes and the classes' shares, and the answer is then None. A saving can be negative.
+    stakes and the classes' shares, and under a constraint some rows may have to be flagged at
+    random. The answer is then None. A saving can be negative.
     """
 
     confusion: tuple[tuple[float, ...], ...]
@@ -36,6 +40,7 @@ def outcome(
     decided: Output,
     folds: Sequence[slice] = (slice(None),),
     repeats: int = 1,
+    policy: Policy | None = None,
 ) -> Outcome:
     """Sum up a model's `own` output and what a rule `decided` from it.
 
@@ -57,12 +62,27 @@ def outcome(
     answer: int | float | None = _cheapest_answer(truth)
     cost, default = mean_cost(decided.predicted), mean_cost(_default(truth, own))
     lazy = mean_cost(np.full(len(truth), answer))
-    if truth.costs.cells is not None and truth.costs.by_row:
+    if policy and policy.constraint:
+        answer, lazy = _within(policy.constraint, truth, folds)
+    elif truth.costs.cells is not None and truth.costs.by_row:
         sizes = np.bincount(truth.values, truth.weight, n)
         by_stakes = mean_cost((sizes @ truth.costs.cells).argmin(axis=1))
         if by_stakes < lazy:
             answer, lazy = None, by_stakes
     return Outcome(confusion, cost, default, default - cost, answer, lazy, lazy - cost)
+
+
+def _within(bound: Constraint, truth: Truth, folds: Sequence[slice]) -> tuple[int | None, float]:
+    """The cheapest blind rule that obeys a constraint: its one answer, if any, and its cost."""
+    assert truth.costs and truth.costs.cells is not None and truth.positive is not None
+    cells, yes = np.broadcast_to(truth.costs.cells, (len(truth), 2, 2)), truth.positive
+    weight = row_weights(truth)
+    prevalence = float(np.average(truth.values == yes, weights=weight))
+    flags = bound.blind_flags(expected_saving(cells, yes, prevalence), prevalence)
+    own = cells[np.arange(len(truth)), truth.values]
+    paid = flags * own[:, yes] + (1 - flags) * own[:, 1 - yes]
+    answer = yes if (flags == 1).all() else None if flags.any() else 1 - yes
+    return answer, float(np.mean([np.average(paid[f], weights=weight[f]) for f in folds]))
 
 
 def _default(truth: Truth, own: Output) -> np.ndarray:

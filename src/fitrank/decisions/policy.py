@@ -1,24 +1,23 @@
 """From what the user asks for to a rule, fitted on stored predictions. No model is fitted."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from typing import Literal
 
 import numpy as np
 
-from fitrank.decisions.aims import is_tunable, lazy_win, reads_labels, regression_aim
+from fitrank.decisions.aims import is_tunable, regression_aim
 from fitrank.decisions.calibration import fit_calibrations
 from fitrank.decisions.constraints import Constraint
-from fitrank.decisions.costs import always_cheapest, break_even, mistakes
+from fitrank.decisions.costs import break_even, expected_saving
 from fitrank.decisions.rule import Rule
 from fitrank.decisions.samples import Samples
 from fitrank.decisions.scaling import fit_scalings
 from fitrank.decisions.shift import fit_shifts
 from fitrank.decisions.thresholds import Scale, best_thresholds
 from fitrank.metrics import Metric, Output, Truth, Unscorable
-
-__all__ = ["Constraint", "Policy", "decide_folds", "fit_rule", "refusal"]
+lazy from fitrank.decisions.refusals import refusal  # noqa: F401
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,10 @@ class Policy:
     """`decision.threshold`. None is the model's own answer, or `auto` when there are costs."""
 
     threshold: Literal["auto"] | float | Constraint | None = None
+
+    @property
+    def constraint(self) -> Constraint | None:
+        return self.threshold if isinstance(self.threshold, Constraint) else None
 
     def settled(self, metric: Metric, truth: Truth) -> Policy:
         """The policy with its default filled in. A threshold still None decides nothing."""
@@ -37,12 +40,29 @@ class Policy:
         return Policy(metric.argument) if metric.family == "net_benefit" else self
 
 
-def fit_rule(policy: Policy, metric: Metric, truth: Truth, output: Output) -> Rule:
-    """The rule for new rows, from the out-of-fold output of all the others."""
+def fit_rule(
+    policy: Policy, metric: Metric, truth: Truth, output: Output, repeats: int = 1
+) -> Rule:
+    """The rule for new rows, from out-of-fold output in which each row comes `repeats` times."""
     if (policy := policy.settled(metric, truth)).threshold is None:
         return Rule()
-    _check(policy, truth, output)
-    return _rules(policy, metric, truth, output, Samples.of([len(truth)], truth.weight))[0]
+    _check(policy, truth, output, repeats)
+    samples = Samples.of([len(truth)], truth.weight)
+    return _rules(policy, metric, truth, output, samples, repeats)[0]
+
+
+def shortfall(
+    policy: Policy, truth: Truth, rule: Rule, own: Output, decided: Output, repeats: int = 1
+) -> str | None:
+    """Why a constraint is out of reach for a model's `own` output, which the folds `decided`."""
+    if (bound := policy.constraint) is None:
+        return None
+    samples = Samples.of([len(truth)], truth.weight)
+    member, flagged, out_of_fold = (
+        labels == truth.positive
+        for labels in (truth.values, rule.apply(own, truth.costs).predicted, decided.predicted)
+    )
+    return bound.shortfall(member, samples.weight, flagged, out_of_fold, samples.worth / repeats)
 
 
 def decide_folds(
@@ -61,7 +81,7 @@ def decide_folds(
     """
     if (policy := policy.settled(metric, truth)).threshold is None:
         return output
-    _check(policy, truth, output)
+    _check(policy, truth, output, repeats)
     decided = []
     for limits in repeat_bounds(bounds, repeats):
         rows = slice(limits[0], limits[-1])
@@ -81,11 +101,11 @@ def repeat_bounds(bounds: np.ndarray, repeats: int) -> Iterator[np.ndarray]:
         yield bounds[first : first + per_repeat + 1]
 
 
-def _check(policy: Policy, truth: Truth, output: Output) -> None:
+def _check(policy: Policy, truth: Truth, output: Output, repeats: int) -> None:
     if not truth.n_classes:
-        usable = np.isfinite(output.predicted).all()
+        usable = bool(np.isfinite(output.predicted).all())
     elif output.probabilities is not None:
-        usable = np.isfinite(output.probabilities).all()
+        usable = bool(np.isfinite(output.probabilities).all())
     elif output.margins is not None:
         usable = not np.isnan(output.margins).any()
     else:
@@ -95,17 +115,18 @@ def _check(policy: Policy, truth: Truth, output: Output) -> None:
         )
     if not usable:
         raise Unscorable("Some predictions are not finite, so nothing can be decided from them.")
-    if isinstance(policy.threshold, Constraint) and policy.threshold.kind != "recall":
+    bound, by_row = policy.constraint, truth.costs and truth.costs.by_row
+    # Any recall can be had, and so can any share once stakes tell equal probabilities apart.
+    if bound and (bound.kind == "precision" or (bound.kind == "flag_rate" and not by_row)):
         assert truth.positive is not None
-        (whole,) = Scale(output, truth.positive).sweeps(
-            truth.values == truth.positive, Samples.of([len(truth)], truth.weight)
-        )
-        if obstacle := policy.threshold.obstacle(whole):
+        samples = Samples.of([len(truth)], truth.weight)
+        (whole,) = Scale(output, truth.positive).sweeps(truth.values == truth.positive, samples)
+        if obstacle := bound.obstacle(whole, samples.worth / repeats):
             raise Unscorable(obstacle)
 
 
 def _rules(
-    policy: Policy, metric: Metric, truth: Truth, output: Output, samples: Samples
+    policy: Policy, metric: Metric, truth: Truth, output: Output, samples: Samples, repeats: int = 1
 ) -> list[Rule]:
     """One rule for each sample."""
     if not truth.n_classes:
@@ -115,17 +136,17 @@ def _rules(
         return [Rule(calibration=scaling, least_cost=True) for scaling in scalings]
 
     asked, costs, positive = policy.threshold, truth.costs, truth.positive
-    given = asked if isinstance(asked, int | float) else None
-    bound = asked if isinstance(asked, Constraint) else None
-    tuned = given is None and not (costs and costs.by_row) and is_tunable(metric, truth)
+    fixed = asked if isinstance(asked, int | float) else None
+    bound, worth = policy.constraint, samples.worth / repeats
+    tuned = fixed is None and not (costs and costs.by_row) and is_tunable(metric, truth)
     # Costs read a probability as a chance. A tuned threshold needs only the order of the rows.
-    by_costs = costs is not None and given is None and not tuned
+    by_costs = costs is not None and fixed is None and not tuned
     calibrate = by_costs or output.probabilities is None
     calibrations = fit_calibrations(truth, output, samples) if calibrate else []
     if positive is None:
         return [Rule(calibration=each, least_cost=True) for each in calibrations]
 
-    thresholds: Sequence[float | None] = [given] * len(samples)
+    thresholds: Sequence[float | None] = [fixed] * len(samples)
     if by_costs and costs and costs.cells is not None and not costs.by_row:
         thresholds = [break_even(costs.cells, positive)] * len(samples)
     # A share flagged is a capacity to fill, unless costs say that some of it is not worth using.
@@ -134,13 +155,32 @@ def _rules(
     if bound:
         sweeps = Scale(output, positive, calibrations).sweeps(truth.values == positive, samples)
         thresholds = [
-            max(0.0, bound.threshold(sweep, preferred))
+            max(0.0, bound.threshold(sweep, preferred, worth))
             for sweep, preferred in zip(sweeps, thresholds, strict=True)
         ]
-    return [
+    rules = [
         Rule(threshold, positive, each, least_cost=threshold is None)
         for threshold, each in zip_longest(thresholds, calibrations)
     ]
+    if bound and costs and costs.by_row:
+        return [
+            _priced(rule, bound, truth.take(rows), output.take(rows), samples.weight[rows], worth)
+            for rule, rows in zip(rules, samples.rows(), strict=True)
+        ]
+    return rules
+
+
+def _priced(
+    rule: Rule, bound: Constraint, truth: Truth, output: Output, weight: np.ndarray, worth: float
+) -> Rule:
+    """The rule that meets the bound by each row's expected saving, if one does."""
+    assert rule.calibration and truth.costs and truth.costs.cells is not None
+    chance = rule.calibration.apply(output)[:, rule.positive]
+    saving = expected_saving(truth.costs.cells, rule.positive, chance)
+    prices = bound.prices(chance, saving, truth.values == rule.positive, weight, worth)
+    if prices is None:
+        return rule
+    return replace(rule, threshold=None, least_cost=True, per_hit=prices[0], per_flag=prices[1])
 
 
 def _shifts(metric: Metric, truth: Truth, output: Output, samples: Samples) -> list[Rule]:
@@ -149,73 +189,3 @@ def _shifts(metric: Metric, truth: Truth, output: Output, samples: Samples) -> l
     level, expectile = aim
     shifts = fit_shifts(truth.values, output.predicted, samples, [level], expectile)
     return [Rule(shift=shift) for (shift,) in shifts]
-
-
-def refusal(
-    policy: Policy, metric: Metric, truth: Truth, classes: Sequence | np.ndarray
-) -> str | None:
-    """Why these costs and this threshold cannot work with this metric and target."""
-    if (policy := policy.settled(metric, truth)).threshold is None:
-        return None
-    asked = policy.threshold
-    fixed = asked != "auto"
-    if not truth.n_classes:
-        if fixed or regression_aim(metric, truth) is None:
-            return (
-                "A threshold divides two classes, and this task is regression. To lean high or "
-                "low, give decision.costs: {under: 3, over: 1}, or use auto with pinball@0.75."
-            )
-        return None
-    if reason := _costs_refusal(truth, classes):
-        return reason
-    if truth.costs and not fixed:
-        return None
-    if truth.n_classes > 2:
-        return (
-            f"A threshold divides two classes, and the target has {truth.n_classes}. Remove it, "
-            "and weigh the mistakes with decision.costs.matrix."
-        )
-    if truth.positive is None:
-        counts = np.bincount(truth.values, minlength=2)
-        listed = " or ".join(f'"{c}" ({n:,} rows)' for c, n in zip(classes, counts, strict=True))
-        return f"A threshold is about one class. Set data.positive to {listed}."
-    return _threshold_refusal(policy, metric, truth)
-
-
-def _costs_refusal(truth: Truth, classes: Sequence | np.ndarray) -> str | None:
-    if truth.costs is None or (cells := truth.costs.cells) is None:
-        return None
-    if (answer := always_cheapest(cells)) is not None:
-        return (
-            f'Under these costs, always answering "{classes[answer]}" wins whatever the truth is, '
-            "so there is nothing for a model to decide. Give every mistake a cost above that of "
-            "the right answer. A cost that is left out is 0, and a gain is negative."
-        )
-    if truth.n_classes == 2 and all((extra <= 0).all() for extra in mistakes(cells, 1)):
-        return (
-            "Under these costs, the wrong answer always wins: it is cheaper than the right one. "
-            "Check the signs: a cost is positive, and a gain is negative."
-        )
-    return None
-
-
-def _threshold_refusal(policy: Policy, metric: Metric, truth: Truth) -> str | None:
-    asked = policy.threshold
-    if isinstance(asked, Constraint):
-        if 0 < asked.level <= 1:
-            return None
-        return f"The constraint {asked} needs a share above 0 and at most 1, such as 0.9."
-    if isinstance(asked, int | float) and not 0 <= asked <= 1:
-        return f"A threshold is a probability from 0 to 1, and {asked:g} is not. Try 0.3, or auto."
-    if not reads_labels(metric):
-        return (
-            f"{metric.name} does not depend on the threshold, so the ranking would ignore it. Use "
-            "a constraint such as {recall: 0.9}, or a primary metric that does, such as f1 or cost."
-        )
-    if asked == "auto" and (lazy := lazy_win(metric, truth)):
-        return (
-            f"A threshold tuned for {metric.name} alone is useless: {lazy} wins. Use a constraint "
-            "such as {recall: 0.9} or {precision: 0.8}, or a metric that weighs both mistakes, "
-            "such as fbeta@2."
-        )
-    return None

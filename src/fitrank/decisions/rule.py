@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitrank.decisions.calibration import Calibration
-from fitrank.decisions.costs import mistakes
+from fitrank.decisions.costs import expected_saving
 from fitrank.decisions.scaling import Scaling
 from fitrank.decisions.shift import Shift
 from fitrank.errors import DataError
@@ -20,7 +20,8 @@ class Rule:
 
     Without a `calibration`, the model's own probabilities are used. A row is flagged when its
     probability of class `positive` is at or above `threshold`. With `least_cost`, each row gets
-    the answer of least expected cost instead. `shift` moves a regression's predictions.
+    the answer of least expected cost instead. Costs by row meet a constraint through a reward
+    `per_hit` and a charge `per_flag`. `shift` moves a regression's predictions.
     """
 
     threshold: float | None = None
@@ -28,6 +29,8 @@ class Rule:
     calibration: Calibration | Scaling | None = None
     least_cost: bool = False
     shift: Shift | None = None
+    per_hit: float = 0.0
+    per_flag: float = 0.0
 
     @staticmethod
     def from_dict(stored: Mapping[str, Any]) -> Rule:
@@ -54,9 +57,9 @@ class Rule:
         elif costs is None or costs.cells is None:
             raise DataError("This decision rule needs the costs of the rows that it decides.")
         elif costs.by_row:
-            miss, false_alarm = mistakes(costs.cells, self.positive)
             chance = probabilities[:, self.positive]
-            predicted = self._labels(chance * miss >= (1 - chance) * false_alarm)
+            saving = expected_saving(costs.cells, self.positive, chance)
+            predicted = self._labels(saving + self.per_hit * chance >= self.per_flag)
         else:
             predicted = (probabilities @ costs.cells).argmin(axis=1)
         codes = np.promote_types(output.predicted.dtype, np.min_scalar_type(probabilities.shape[1]))

@@ -12,6 +12,17 @@ def row_weights(truth: Truth) -> np.ndarray:
     return np.ones(len(truth)) if truth.weight is None else truth.weight
 
 
+def thinned(truth: Truth, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every n-th row, to leave at most so many of a class, and how many rows each stands for."""
+    classes = truth.values if truth.n_classes else np.zeros(len(truth), np.int8)
+    sizes = np.bincount(classes)
+    strides = -(-sizes // most)
+    order = np.argsort(classes, kind="stable")
+    codes = classes[order]
+    taken = order[(np.arange(len(order)) - (sizes.cumsum() - sizes)[codes]) % strides[codes] == 0]
+    return taken, strides[classes[taken]]
+
+
 @dataclass(frozen=True)
 class Samples:
     """One sample of rows for each fold: `uses[i, j]` says whether fold i's rule may see fold j.
@@ -40,6 +51,11 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.uses)
+
+    @property
+    def worth(self) -> float:
+        """The number of independent rows in one unit of weight (Kish's effective size)."""
+        return 1 / float(np.mean(self.weight**2) or 1.0)
 
     def take(self, rows: np.ndarray) -> Samples:
         return replace(self, fold=self.fold[rows], weight=self.weight[rows])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitrank.decisions.samples import Samples
+from fitrank.decisions.samples import Samples, thinned
 from fitrank.metrics import Output, Truth
 
 # The curve is a sum of log(p + floor). The first floor leaves a sound model as it is, and the
@@ -34,8 +34,8 @@ class Scaling:
     def apply(self, output: Output) -> np.ndarray:
         """Calibrated probabilities."""
         own = _own(output, self.unit)
-        terms = (s * np.log(own + floor) for s, floor in zip(self.slopes, FLOORS, strict=True))
-        return _softmax(sum(terms, np.array(self.offsets)[:, None])).T
+        parts = (s * np.log(own + floor) for s, floor in zip(self.slopes, FLOORS, strict=True))
+        return _softmax(sum(parts, np.array(self.offsets)[:, None])).T
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:
@@ -52,8 +52,8 @@ def _own(output: Output, unit: float) -> np.ndarray:
 
 def fit_scalings(truth: Truth, output: Output, samples: Samples) -> list[Scaling]:
     """Each sample's scaling."""
-    kept, stands_for = _thinned(truth)
-    values, output, samples = truth.values[kept], output.take(kept), samples.take(kept)
+    taken, stands_for = thinned(truth, max(20, MAX_CELLS // truth.n_classes**2))
+    values, output, samples = truth.values[taken], output.take(taken), samples.take(taken)
     weight = samples.weight * stands_for / stands_for.mean()
     unit = 1.0
     if output.probabilities is None and output.margins is not None:
@@ -71,16 +71,6 @@ def fit_scalings(truth: Truth, output: Output, samples: Samples) -> list[Scaling
         slopes, offsets = np.split(found, [len(FLOORS)])
         scalings.append(Scaling(unit, tuple(slopes.tolist()), tuple(offsets.tolist())))
     return scalings
-
-
-def _thinned(truth: Truth) -> tuple[np.ndarray, np.ndarray]:
-    """Every n-th row of each large class, and how many rows each of them stands for."""
-    sizes = np.bincount(truth.values, minlength=truth.n_classes)
-    strides = -(-sizes // max(20, MAX_CELLS // truth.n_classes**2))
-    order = np.argsort(truth.values, kind="stable")
-    codes = truth.values[order]
-    kept = order[(np.arange(len(order)) - (sizes.cumsum() - sizes)[codes]) % strides[codes] == 0]
-    return kept, strides[truth.values[kept]]
 
 
 def _fit(

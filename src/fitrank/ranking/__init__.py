@@ -1,6 +1,8 @@
 """The order of candidates, ties and the expected score. Knows predictions, not estimators."""
 
+lazy from fitrank.ranking.blind import baselines
 lazy from fitrank.ranking.comparing import Agreement, agreement, winners_under
+lazy from fitrank.ranking.cost_ratios import FACTORS, CostRange, cost_range
 lazy from fitrank.ranking.dropped import Dropped, dropped_candidates
 lazy from fitrank.ranking.entries import Entry, Judge, cv_score
 lazy from fitrank.ranking.intervals import (
@@ -12,10 +14,8 @@ lazy from fitrank.ranking.intervals import (
     rows_at_stake,
     score_interval,
 )
-lazy from fitrank.ranking.lazy_rules import baselines
 lazy from fitrank.ranking.optimism import luck_of_best
 lazy from fitrank.ranking.predictions import OUT_OF_TIME, Predictions, Status, Validation
-lazy from fitrank.ranking.price_range import FACTORS, CostRange, cost_range
 lazy from fitrank.ranking.race import survivors
 lazy from fitrank.ranking.ranking import Ranking, expected_score, rank
 lazy from fitrank.ranking.resampling import sample_noise

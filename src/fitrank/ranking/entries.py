@@ -1,16 +1,16 @@
 """Scoring each setting, and choosing a candidate's best."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from fitrank.candidates import Candidate
-from fitrank.decisions import Policy, Rule, decide_folds, fit_rule
+from fitrank.decisions import Policy, Rule, decide_folds, fit_rule, shortfall
 from fitrank.metrics import Metric, Output, Statistic, Unscorable
 from fitrank.ranking.predictions import Predictions, Status, Validation
 
 # Decided outputs are kept for the verdict up to this size, and decided again beyond it.
-_KEPT_BYTES = 32 << 20
+_CACHE_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Entry:
 
     `output` is out of fold, each fold decided by a rule that it had no part in. `rule` is fitted
     on all folds, for new rows. `trial_scores` and `setting_errors` have an entry for each setting.
+    `shortfall` says why a constraint is out of reach, if it is.
     """
 
     candidate: Candidate[Predictions]
@@ -32,6 +33,7 @@ class Entry:
     error: str = ""
     trial_scores: tuple[tuple[float, ...], ...] = ()
     setting_errors: tuple[str, ...] = ()
+    shortfall: str = ""
 
     @property
     def label(self) -> str:
@@ -55,7 +57,7 @@ class Judge:
         # Each value holds the object whose id is its key, so that the id cannot be reused.
         self._entries: dict[int, Entry] = {}
         self._decided: dict[int, tuple[Output, Output]] = {}
-        self._room = _KEPT_BYTES
+        self._room = _CACHE_BYTES
 
     def decide(self, output: Output) -> Output:
         """The answers that the policy gives, for an output over the first folds or all."""
@@ -98,7 +100,6 @@ class Judge:
         scores: list[tuple[float, ...]] = [()] * len(candidate.settings)
         errors = [setting.error for setting in candidate.settings]
         statuses = [setting.status for setting in candidate.settings]
-        truth, sign = self.validation.truth, self.metric.sign
         for index, setting in enumerate(candidate.settings):
             if setting.output is None or not len(setting.output):
                 continue
@@ -113,28 +114,19 @@ class Judge:
             for index, folds in enumerate(scores)
             if len(folds) == len(self._truths) and statuses[index] in ("ok", "baseline")
         ]
-        for index in sorted(finished, key=lambda index: -sign * np.mean(scores[index])):
-            output, rule = candidate.settings[index].output, Rule()
-            assert output is not None
-            if not candidate.baseline:
-                try:
-                    rule = fit_rule(self.policy, self.metric, truth, output)
-                except Unscorable as reason:
-                    errors[index], statuses[index] = str(reason), "failed"
-                    continue
-                output = self.decide(output)
-            return Entry(
-                candidate,
-                "baseline" if candidate.baseline else "ok",
-                index,
-                scores[index],
-                float(np.mean(scores[index])),
-                float(np.std(scores[index])),
-                rule,
-                output,
-                trial_scores=tuple(scores),
-                setting_errors=tuple(errors),
-            )
+        best = None
+        for index in sorted(finished, key=lambda index: -self.metric.sign * np.mean(scores[index])):
+            try:
+                entry = self._entry(candidate, index, scores[index])
+            except Unscorable as reason:
+                errors[index], statuses[index] = str(reason), "failed"
+                continue
+            # A setting that keeps a constraint comes before a better one that may not.
+            best = best if best and entry.shortfall else entry
+            if not best.shortfall:
+                break
+        if best:
+            return replace(best, trial_scores=tuple(scores), setting_errors=tuple(errors))
 
         status = _outcome(statuses)
         # The setting that got furthest speaks for the candidate.
@@ -147,6 +139,19 @@ class Judge:
             trial_scores=tuple(scores),
             setting_errors=tuple(errors),
         )
+
+    def _entry(
+        self, candidate: Candidate[Predictions], index: int, scores: tuple[float, ...]
+    ) -> Entry:
+        own, truth = candidate.settings[index].output, self.validation.truth
+        assert own is not None
+        mean, std = float(np.mean(scores)), float(np.std(scores))
+        if candidate.baseline:
+            return Entry(candidate, "baseline", index, scores, mean, std, output=own)
+        repeats = self.validation.repeats
+        rule, decided = fit_rule(self.policy, self.metric, truth, own, repeats), self.decide(own)
+        short = shortfall(self.policy, truth, rule, own, decided, repeats) or ""
+        return Entry(candidate, "ok", index, scores, mean, std, rule, decided, shortfall=short)
 
 
 def _outcome(statuses: list[Status]) -> Status:

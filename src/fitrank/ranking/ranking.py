@@ -9,7 +9,7 @@ import numpy as np
 from fitrank.candidates import Candidate
 from fitrank.errors import SearchError
 from fitrank.metrics import Metric, Output, Unscorable
-from fitrank.ranking.entries import Entry, Judge
+from fitrank.ranking.entries import Entry, Judge, cv_score
 from fitrank.ranking.intervals import Interval, around, bounds_on, critical_value, rows_at_stake
 from fitrank.ranking.optimism import optimism
 from fitrank.ranking.predictions import Predictions
@@ -54,13 +54,13 @@ class Ranking:
 
     def notes_on(self, entry: Entry) -> list[str]:
         """What a reader must know beside this entry's figures."""
-        return list(self.notes)
+        return [note for note in (entry.shortfall, *self.notes) if note]
 
 
-def expected_score(judge: Judge, output: Output, seed: int) -> Interval:
-    """What to expect on new rows from one out-of-fold output that was not chosen among others.
+def expected_score(judge: Judge, output: Output, seed: int, luck: float = 0.0) -> Interval:
+    """What to expect on new rows from one out-of-fold output. Raises Unscorable.
 
-    Raises Unscorable.
+    `luck` is what its score owes to its having been chosen among others.
     """
     folds = judge.statistics(judge.decide(output))
     score = float(np.mean([score for _, score in folds]))
@@ -68,13 +68,15 @@ def expected_score(judge: Judge, output: Output, seed: int) -> Interval:
         return Interval(score, score, score)
     resampler = FoldResampler(judge.validation, _FACTORS, seed)
     noise = resampler.noise([resampler.factors(folds)])
-    return _interval(judge, judge.metric.sign * score, _ALLOWANCE * noise.errors[0], noise)
+    return _interval(judge, judge.metric.sign * score - luck, _ALLOWANCE * noise.errors[0], noise)
 
 
 def rank(judge: Judge, candidates: Sequence[Candidate[Predictions]], seed: int) -> Ranking:
     """Rank by the mean fold score. Equal scores keep the order of the candidates."""
     metric = judge.metric
     entries = [judge.choose(candidate) for candidate in candidates]
+    if any(entry.status == "ok" and not entry.shortfall for entry in entries):
+        entries = [_failed(entry) if entry.shortfall else entry for entry in entries]
     scored = sorted((s for s in entries if s.score is not None), key=lambda s: -_merit(s, metric))
     ok = [s for s in scored if s.status == "ok"]
     lazy = [s for s in scored if s.status == "baseline"]
@@ -97,12 +99,23 @@ def rank(judge: Judge, candidates: Sequence[Candidate[Predictions]], seed: int) 
         best_baseline=lazy[0] if lazy else None,
     )
     if metric.resamplable:
-        return _with_statistics(by_score, judge, ok, lazy, seed)
+        return _without_rare_classes(_with_statistics(by_score, judge, ok, lazy, seed), judge, seed)
     note = (
         f"Resampling cannot judge {metric.name}, so only equal scores are tied, there are no "
         "intervals, and the expected score is not corrected for having been the best."
     )
     return replace(by_score, notes=(note,))
+
+
+def _failed(entry: Entry) -> Entry:
+    """A candidate that may break a constraint does not compete with one that keeps it."""
+    return Entry(
+        entry.candidate,
+        "failed",
+        error=entry.shortfall,
+        trial_scores=entry.trial_scores,
+        setting_errors=entry.setting_errors,
+    )
 
 
 def _merit(entry: Entry, metric: Metric) -> float:
@@ -134,7 +147,7 @@ def _with_statistics(
     luck = optimism(judge, ok + dropped, max(errors[0], (raw.high - raw.low) / 5), seed)
     corrected = merits[0] - luck.overall
 
-    blind = list(zip(merits[n_ok:], columns[n_ok:], strict=True))
+    blind = list(zip(merits[n_ok:].tolist(), columns[n_ok:], strict=True))
     blind += _by_chance(judge, resampler, outputs[0], seed)
     leads = without_rounding(corrected - np.array([merit for merit, _ in blind]), merits[0])
     against = resampler.noise([columns[0], *(column for _, column in blind)]).with_training()
@@ -142,10 +155,11 @@ def _with_statistics(
     beats_baseline = bool(np.all(leads > needed))
 
     close = tied_after_tuning(merits[:n_ok], luck.within[:n_ok], noise.of(slice(n_ok)), seed)
-    # One wild prediction ruins a score and inflates its noise so much that no test sees the gap.
-    # So nothing ties that is further behind the best baseline than a sound winner is ahead of it.
-    ruin = 2 * gaps[n_ok] if lazy and beats_baseline else np.inf
-    tied = [i for i in range(n_ok) if close[i] and gaps[i] <= ruin]
+    # Nothing ties that is worse than a baseline which the winner beats. Where errors have no
+    # bound, wild ones inflate the noise until no test sees a gap, so any lead on it counts.
+    unbounded = not np.isfinite(bounds_on(metric, judge.validation.truth)).all()
+    useful = lazy and (beats_baseline or (unbounded and gaps[n_ok] > 0))
+    tied = [i for i in range(n_ok) if close[i] and not (useful and gaps[i] > gaps[n_ok])]
 
     expectations = {}
     for i, entry in enumerate(ok):
@@ -165,6 +179,35 @@ def _with_statistics(
         expectations=expectations,
         beats_baseline=beats_baseline,
     )
+
+
+def _without_rare_classes(ranking: Ranking, judge: Judge, seed: int) -> Ranking:
+    """A macro average swings with the rare classes that a set of rows happens to hold.
+
+    So that the folds and the test rows agree, expectations cover the classes that fill each fold.
+    """
+    validation, truth = judge.validation, judge.validation.truth
+    if truth.n_classes < 3:
+        return ranking
+    sizes = np.bincount(truth.values, minlength=truth.n_classes)
+    common = tuple(np.flatnonzero(sizes >= len(validation.folds)).tolist())
+    if not 2 <= len(common) < truth.n_classes:
+        return ranking
+    narrow = replace(validation, truth=replace(truth, averaged=common))
+    again = Judge(narrow, judge.metric, judge.policy)
+    if cv_score(ranking.winner, narrow, judge.metric) == ranking.winner.score:
+        return ranking
+    expectations = {}
+    for entry in ranking.entries[: len(ranking.expectations)]:
+        assert entry.score is not None and entry.predictions.output is not None
+        luck = judge.metric.sign * (entry.score - ranking.expected_of(entry).value)
+        expectations[entry.label] = expected_score(again, entry.predictions.output, seed, luck)
+    note = (
+        f"The expected and the test {judge.metric.name} average over {len(common)} of the "
+        f"{truth.n_classes} classes. The others have too few rows to be in every fold, and count "
+        "only on the leaderboard."
+    )
+    return replace(ranking, expectations=expectations, averaged=common, notes=(note,))
 
 
 def _interval(judge: Judge, merit: float, error: float, noise: Noise) -> Interval:
