@@ -1,5 +1,6 @@
 """The order of candidates, ties and the expected score. Knows predictions, not estimators."""
 
+lazy from fitrank.ranking.blending import BLEND, blend, mix
 lazy from fitrank.ranking.blind import baselines
 lazy from fitrank.ranking.comparing import Agreement, agreement, winners_under
 lazy from fitrank.ranking.cost_ratios import FACTORS, CostRange, cost_range
@@ -15,7 +16,7 @@ lazy from fitrank.ranking.intervals import (
     score_interval,
 )
 lazy from fitrank.ranking.optimism import luck_of_best
-lazy from fitrank.ranking.predictions import OUT_OF_TIME, Predictions, Status, Validation
+lazy from fitrank.ranking.predictions import OUT_OF_TIME, Member, Predictions, Status, Validation
 lazy from fitrank.ranking.race import survivors
 lazy from fitrank.ranking.ranking import Ranking, expected_score, rank
 lazy from fitrank.ranking.resampling import sample_noise

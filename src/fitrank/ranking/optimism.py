@@ -29,19 +29,20 @@ class Optimism:
     doubt: float
 
 
-def rechosen(merits: np.ndarray, draws: np.ndarray) -> np.ndarray:
+def _rechosen(merits: np.ndarray, draws: np.ndarray, owed: np.ndarray | float = 0.0) -> np.ndarray:
     """For each draw of noise, an unbiased merit for a setting chosen as the best.
 
     With merits X and fresh noise Z like their own, X + Z and X - Z are independent. So we choose
     on the first and score on the second. This is bootstrap bias correction (Tsamardinos et al.,
-    2018) in its normal limit, which needs far fewer passes over the rows.
+    2018) in its normal limit, which needs far fewer passes over the rows. `owed` is the luck that
+    the merits bring from earlier choices.
     """
     chosen = (merits + draws).argmax(axis=1)
-    return merits[chosen] - draws[np.arange(len(draws)), chosen]
+    return (merits - owed)[chosen] - draws[np.arange(len(draws)), chosen]
 
 
 def luck_of_best(merits: np.ndarray, draws: np.ndarray) -> float:
-    return max(0.0, float(merits.max() - rechosen(merits, draws).mean()))
+    return max(0.0, float(merits.max() - _rechosen(merits, draws).mean()))
 
 
 def optimism(judge: Judge, entries: Sequence[Entry], error: float, seed: int) -> Optimism:
@@ -49,11 +50,15 @@ def optimism(judge: Judge, entries: Sequence[Entry], error: float, seed: int) ->
     sign, n_folds = judge.metric.sign, len(judge.validation.folds)
     resampler = FoldResampler(judge.validation, _FACTORS, seed)
     leader = sign * np.array(entries[0].fold_scores)
+    shares = _shares(entries)
     rows, resamples, owners = [], [], []
     for owner, entry in enumerate(entries):
+        # A member's luck passes to the blend, however far behind the blend it is.
+        tuned_member = shares[:, owner].any() and len(entry.trial_scores) > 1
+        rival = sign * np.array(entry.fold_scores) if tuned_member else leader
         for scores, output in _tried(entry):
             seen = sign * np.array(scores)
-            behind = np.mean(leader[: len(seen)] - seen) * np.sqrt(len(seen) / n_folds)
+            behind = np.mean(rival[: len(seen)] - seen) * np.sqrt(len(seen) / n_folds)
             if behind <= _HOPELESS * error:
                 rows.append(np.append(scores, np.full(n_folds - len(seen), np.nan)))
                 resamples.append(resampler.resampled(judge.statistics(judge.decide(output))))
@@ -75,10 +80,23 @@ def optimism(judge: Judge, entries: Sequence[Entry], error: float, seed: int) ->
     for owner in set(owners):
         own = np.equal(owners, owner)
         within[owner] = luck_of_best(merits[own], draws[:, own])
-    unbiased = rechosen(merits, draws)
+    inherited = shares @ within
+    unbiased = _rechosen(merits, draws, inherited[owners])
     alone = draws[:, np.where(missing.any(axis=1), -np.inf, merits).argmax()].std()
     doubt = min(unbiased.std() / alone, _MOST_DOUBT) if alone else 1.0
-    return Optimism(max(0.0, float(leader.mean() - unbiased.mean())), within, float(doubt))
+    overall = max(0.0, float(leader.mean() - unbiased.mean()))
+    return Optimism(overall, within + inherited, float(doubt))
+
+
+def _shares(entries: Sequence[Entry]) -> np.ndarray:
+    """The weight of entry j in entry i, at [i, j]."""
+    place = {entry.label: j for j, entry in enumerate(entries)}
+    shares = np.zeros((len(entries), len(entries)))
+    for row, entry in zip(shares, entries, strict=True):
+        for member in entry.candidate.settings[0].members if entry.candidate.settings else ():
+            if member.label in place:
+                row[place[member.label]] = member.weight
+    return shares
 
 
 def _tried(entry: Entry) -> Iterator[tuple[tuple[float, ...], Output]]:

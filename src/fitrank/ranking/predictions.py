@@ -49,11 +49,21 @@ class Validation:
 
 
 @dataclass(frozen=True)
+class Member:
+    """A part of the blend: a candidate's label, the position of its setting, and its weight."""
+
+    label: str
+    setting: int
+    weight: float
+
+
+@dataclass(frozen=True)
 class Predictions:
     """One choice of a candidate's parameters, and how its trials went.
 
     `output` covers the first `len(fit_s)` folds, which is all of them when the status is `ok`.
     `learned` holds the parameters that the trials found for the final fit, by early stopping.
+    Only the blend has `members`.
     """
 
     params: dict[str, Any]
@@ -62,3 +72,4 @@ class Predictions:
     fit_s: tuple[float, ...]
     error: str = ""
     learned: dict[str, Any] = field(default_factory=dict)
+    members: tuple[Member, ...] = ()
