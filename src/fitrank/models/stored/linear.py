@@ -1,0 +1,64 @@
+"""Linear models, and Gaussian naive Bayes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitrank.models.stored.forms import Learner, Link, class_name, log_odds_link
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Learner):
+    """`weights` is [input, score]."""
+
+    weights: np.ndarray
+    intercepts: np.ndarray
+
+    def scores(self, X: Any) -> np.ndarray:
+        return np.asarray(X @ self.weights + self.intercepts)
+
+    @property
+    def exact_cost(self) -> float:
+        return 0
+
+    def effects(self, X: Any, reference: Any, shares: Any) -> np.ndarray:
+        by_column = [shares.multiply(weights[:, None]).tocsr() for weights in self.weights.T]
+        return np.array([_dense(X @ w) - _dense(reference @ w).mean(axis=0) for w in by_column])
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def linear(model: Any) -> Linear:
+    weights, name = np.atleast_2d(model.coef_).T.astype(float), class_name(model)
+    intercepts = np.zeros(weights.shape[1]) + model.intercept_
+    if name == "LogisticRegression":
+        return Linear(weights, intercepts, link=log_odds_link(len(intercepts)), margins=True)
+    logged = name in ("PoissonRegressor", "GammaRegressor")
+    if name == "TweedieRegressor":
+        logged = model.link == "log" or (model.link == "auto" and model.power > 0)
+    link: Link = "exp" if logged else "identity"
+    return Linear(weights, intercepts, link=link)
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveBayes(Learner):
+    """`means` and `variances` are [class, input]."""
+
+    means: np.ndarray
+    variances: np.ndarray
+    priors: np.ndarray
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        distances = [
+            (X - mean) ** 2 @ (1 / variance)
+            for mean, variance in zip(self.means, self.variances, strict=True)
+        ]
+        widths = np.log(2 * np.pi * self.variances).sum(axis=1)
+        return np.asarray(np.log(self.priors) - (np.column_stack(distances) + widths) / 2)
+
+
+def naive_bayes(model: Any) -> NaiveBayes:
+    return NaiveBayes(model.theta_, model.var_, model.class_prior_, link="softmax")
