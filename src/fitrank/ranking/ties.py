@@ -28,7 +28,7 @@ def tied_with_best(
     if len(merits) == 1 or not np.isfinite(merits.max()):
         return (merits == merits.max()).tolist()
     noise = sample_noise(statistics, units, ordered, n_resamples, seed)
-    return _tied(merits, 0.0, noise, seed, _RISK)
+    return ties_and_limit(merits, noise, seed)[0]
 
 
 def tied_after_tuning(
@@ -39,21 +39,25 @@ def tied_after_tuning(
     The best gets no credit for having tried more settings than another.
     """
     head_start = np.maximum(luck[merits.argmax()] - luck, 0)
-    return _tied(merits, head_start, noise.with_training(), seed, risk)
+    return ties_and_limit(merits, noise.with_training(), seed, risk, head_start)[0]
 
 
-def _tied(
-    merits: np.ndarray, head_start: np.ndarray | float, noise: Noise, seed: int, risk: float
-) -> list[bool]:
+def ties_and_limit(
+    merits: np.ndarray,
+    noise: Noise,
+    seed: int,
+    risk: float = _RISK,
+    head_start: np.ndarray | float = 0.0,
+) -> tuple[list[bool], float]:
     """Whether each gap behind the best is one that equally good systems would show.
 
     The best is known only afterwards, and every system is compared with it. So the limit is
     simulated: among equals with this noise, how many standard errors behind does the furthest one
     fall? Those beyond the limit leave, and it is found again for the rest, so that a crowd of bad
-    systems does not hide a real gap.
+    systems does not hide a real gap. The last limit is returned too.
     """
     if noise.units < 2:
-        return [True] * len(merits)
+        return [True] * len(merits), np.inf
     best = int(merits.argmax())
     gaps = without_rounding(np.maximum(merits[best] - merits - head_start, 0), merits[best])
     errors = noise.gap_errors()
@@ -65,12 +69,14 @@ def _tied(
     rng = np.random.default_rng(seed)
     draws = noise.simulate(_DRAWS, rng)
     misjudged = np.sqrt(rng.chisquare(noise.df, _DRAWS) / noise.df)
-    kept = np.arange(len(merits))
+    left, limit = np.arange(len(merits)), 0.0
     while True:
-        scores = draws[:, kept]
-        leaders = kept[scores.argmax(axis=1)]
-        behind = (scores.max(axis=1, keepdims=True) - scores) / errors[:, kept][leaders]
-        close = observed[kept] <= np.quantile(behind.max(axis=1) / misjudged, 1 - risk)
+        scores = draws[:, left]
+        leaders = left[scores.argmax(axis=1)]
+        behind = (scores.max(axis=1, keepdims=True) - scores) / errors[:, left][leaders]
+        # A system that is left alone, or with its copies, sets no limit of its own.
+        limit = float(np.quantile(behind.max(axis=1) / misjudged, 1 - risk)) or limit
+        close = observed[left] <= limit
         if close.all():
-            return np.isin(np.arange(len(merits)), kept).tolist()
-        kept = kept[close]
+            return np.isin(np.arange(len(merits)), left).tolist(), limit
+        left = left[close]
