@@ -8,9 +8,10 @@ import pandas as pd
 
 from fitrank.config import Config, KeyPath, Problems, changed
 from fitrank.data import Target, list_classes
-from fitrank.decisions import policy
+from fitrank.decisions import Policy
+from fitrank.decisions import refusal as decision_refusal
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics import Metric, advise, get_metric, suitability
+from fitrank.metrics import Metric, advise, get_metric, refusal
 from fitrank.runs import Scoring, make_truth
 
 _PRIMARY = {"classification": "f1_weighted", "regression": "root_mean_squared_error"}
@@ -56,13 +57,13 @@ def settle_scoring(
     classes = target.classes.tolist()
     metrics = [_metric(path, name, problems) for path, name in named]
     for (path, _), metric in zip(named, metrics, strict=True):
-        if metric and (reason := suitability.refusal(metric, truth, classes, target.name)):
+        if metric and (reason := refusal(metric, truth, classes, target.name)):
             problems.append((path, reason))
     if problems or metrics[0] is None:
         return config, reasons, problems
 
-    asked = policy.Policy(config.decision.threshold)
-    if reason := policy.refusal(asked, metrics[0], truth, target.classes):
+    asked = Policy(config.decision.threshold)
+    if reason := decision_refusal(asked, metrics[0], truth, target.classes):
         key = "costs" if config.decision.threshold is None and truth.costs else "threshold"
         problems.append((("decision", key), reason))
     primary, *others = dict.fromkeys(metric.name for metric in metrics if metric)

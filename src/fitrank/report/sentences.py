@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import floor, isfinite, log10
 
-from fitrank.decisions import Outcome
+from fitrank.decisions import Constraint, Outcome
 from fitrank.errors import key
 from fitrank.ranking import Interval
 from fitrank.runs import Run, ScenarioScore, row_label
@@ -168,7 +168,8 @@ def baseline_in_words(run: Run, label: str) -> str:
         # Where two classes are about as common, the folds may differ on it.
         if answers and answers.predicted.min() == answers.predicted.max():
             return f'Always answering "{scoring.target.classes[answers.predicted[0]]}"'
-    return _LAZY[label]
+    constrained = isinstance(scoring.config.decision.threshold, Constraint)
+    return _LAZY[label] + " within the constraint" * (constrained and label != "flag_nothing")
 
 
 def _decision(run: Run) -> Iterator[str]:
@@ -178,7 +179,13 @@ def _decision(run: Run) -> Iterator[str]:
         return
     if positive is not None and len(target.classes) == 2:
         flag = f'Flag a row as "{target.classes[positive]}" when'
-        if verdict.threshold is None:
+        rule = run.saved.rule
+        if verdict.threshold is None and (rule.per_flag or rule.per_hit):
+            bonus = (
+                f", counting {rule.per_hit:.3g} more for each one caught" if rule.per_hit else ""
+            )
+            yield f"{flag} the expected saving is at least {rule.per_flag:.3g}{bonus}."
+        elif verdict.threshold is None:
             yield f"{flag} that is its cheaper answer, going by its own costs."
         else:
             yield f"{flag} its probability is at least {verdict.threshold:.3g}."
@@ -207,6 +214,8 @@ def _savings(run: Run, summed: Outcome) -> Iterator[str]:
     if len(classes) == 2 and run.saved.rule.calibration:
         default += " on the uncalibrated probabilities"
     lazy = "going by each row's costs alone"
+    if isinstance(run.scoring.config.decision.threshold, Constraint):
+        lazy = "the best blind answer within the constraint"
     if answer is not None:
         fixed = f'"{classes[int(answer)]}"' if len(classes) else figure(answer)
         lazy = f"always answering {fixed}"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fitrank.metrics import Output, Unscorable
-from fitrank.ranking import Entry
+from fitrank.ranking import Entry, mix
 from fitrank.runs.scoring import Scoring
 
 type SettingKey = tuple[str, int]
@@ -28,7 +28,8 @@ def members(entry: Entry) -> dict[SettingKey, float]:
     """The settings that make up an entry's model, with their weights."""
     if entry.setting is None:
         return {}
-    return {(entry.label, entry.setting): 1.0}
+    weights = {(each.label, each.setting): each.weight for each in entry.predictions.members}
+    return weights or {(entry.label, entry.setting): 1.0}
 
 
 def refit_of(entry: Entry, scoring: Scoring, refits: Refits) -> Refit | None:
@@ -37,7 +38,15 @@ def refit_of(entry: Entry, scoring: Scoring, refits: Refits) -> Refit | None:
     weights = members(entry)
     if not weights or weights.keys() - refits.keys():
         return None
-    return refits[next(iter(weights))]
+    parts = [refits[key] for key in weights]
+    outputs = [part.output for part in parts if part.output is not None]
+    if len(parts) == 1 or len(outputs) < len(parts):
+        return min(parts, key=lambda part: part.output is not None)
+    return Refit(
+        mix(outputs, list(weights.values())),
+        sum(part.fit_s or 0 for part in parts),
+        sum(part.predict_us or 0 for part in parts) or None,
+    )
 
 
 def output_on_test(entry: Entry, scoring: Scoring, refits: Refits) -> Output:

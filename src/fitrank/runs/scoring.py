@@ -12,7 +12,7 @@ from fitrank.config import Config
 from fitrank.data import Splits, Target
 from fitrank.decisions import Policy
 from fitrank.metrics import Metric, Output, Truth, get_metric, naive_errors
-from fitrank.ranking import Entry, Judge, Predictions, Ranking, Validation, baselines, rank
+from fitrank.ranking import Entry, Judge, Predictions, Ranking, Validation, baselines, blend, rank
 
 
 def make_truth(
@@ -110,6 +110,7 @@ class Scoring:
             [len(held) for _, held in pairs],
             self.seed,
             [costs.take(held) if costs else None for _, held in pairs],
+            self.judge.policy,
         )
         made = {}
         for name, (*folds, test) in outputs.items():
@@ -122,10 +123,12 @@ class Scoring:
         return []
 
     def rank(self, candidates: Sequence[Candidate[Predictions]]) -> Ranking:
-        """With the baselines. It rests on the folds alone, and is worked out once."""
+        """With the blend and the baselines. It rests on the folds alone, and is worked out once."""
         if not self._rankings or self._rankings[0][0] is not candidates:
             lazy = [candidate for candidate, _ in self.baselines.values()]
-            self._rankings[:] = [(candidates, rank(self.judge, [*candidates, *lazy], self.seed))]
+            mixed = blend(self.judge, candidates) if self.config.evaluation.blend else None
+            every = [*candidates, *filter(None, [mixed]), *lazy]
+            self._rankings[:] = [(candidates, rank(self.judge, every, self.seed))]
         return self._rankings[0][1]
 
     def to_save(self, ranking: Ranking) -> Entry:

@@ -156,7 +156,7 @@ def _outcome(entry: Entry, scoring: Scoring) -> Outcome | None:
     own = entry.candidate.settings[entry.setting].output
     if not own or not (held.truth.n_classes or held.truth.costs):
         return None
-    return outcome(held.truth, own, entry.output, held.folds, held.repeats)
+    return outcome(held.truth, own, entry.output, held.folds, held.repeats, scoring.judge.policy)
 
 
 def _tested(entry: Entry, scoring: Scoring, ranking: Ranking, refits: Refits) -> Tested | None:
