@@ -117,14 +117,29 @@ def test_identifiers_are_told_from_measurements_that_never_repeat():
     assert (found.identifiers, found.constants) == (("row", "code", "customerId"), ("same",))
 
 
-def test_people_with_several_rows_call_for_a_group_until_one_is_set():
-    people = {"patient_id": np.arange(N) // 8, "patient_age": PART % 70}
-    found = screened(dataset(PRICE, **people))
-    assert (found.identifiers, [each.columns for each in found.findings()]) == (
-        (),
-        [("patient_id",)],
-    )
-    assert screened(dataset(PRICE, roles={"group": "patient_id"}, **people)).findings() == ()
+def test_a_name_alone_makes_no_identifier():
+    revenue = np.rint(PRICE * 37 + PART)
+    columns = {"key_account_revenue": revenue, "revenue_id": 9 * revenue, "user_id": PART // 20}
+    assert screened(dataset(PRICE * (1 + NOISE / 4), **columns)).identifiers == ()
+
+
+def test_free_text_is_no_identifier_and_a_phrase_around_a_number_is():
+    words = np.random.default_rng(0).choice(list("甲乙丙丁戊己庚辛壬癸"), (N, 6))
+    columns = {
+        "message_id": [" ".join(f"w{chr(97 + ord(x) % 26)}" for x in row) for row in words],
+        "unspaced": ["".join(row) for row in words],
+        "order": [f"Order no {row}" for row in range(N)],
+        "token": [f"{row * 7919:08x}-abcd-{row:04x}" for row in range(N)],
+    }
+    assert screened(dataset(PRICE, **columns)).identifiers == ("order", "token")
+
+
+def test_the_name_of_a_series_is_neither_an_identifier_nor_a_leak():
+    shop = np.arange(N) // 10
+    roles = {"group": "shop", "time": "t"}
+    made = dataset(100 * shop + NOISE, roles=roles, shop=shop, t=np.arange(N) % 10)
+    assert "shop" in made.features
+    assert screened(made).findings() == ()
 
 
 def generated(seed):
@@ -202,13 +217,13 @@ def test_skipped_rows_and_rare_classes_are_counted():
         ("penguins.csv", "species", "classification", {}),
         ("california_housing.csv", "median_house_value", "regression", {}),
         ("telco_churn.csv", "Churn", "classification", {"identifier": {"customerID"}}),
-        ("wine_quality_white.csv", "quality", "classification", {"rare-class": {"quality"}}),
+        ("wine_quality_white.csv", "quality", "regression", {}),
         ("ames_housing.tsv", "SalePrice", "regression", {"identifier": {"Order", "PID"}}),
         (
             "parkinsons_updrs.csv",
             "total_UPDRS",
             "regression",
-            {"target-leak": {"motor_UPDRS"}, "identifier": {"subject#"}},
+            {"target-leak": {"motor_UPDRS"}},
         ),
         (
             "bike_sharing_hour.csv",

@@ -36,7 +36,8 @@ def test_a_class_that_was_read_as_missing_is_pointed_out():
 
 def test_columns_with_another_role_are_not_features():
     made = dataset(weight="w", group="shop", time="day")
-    assert made.features == ("x",)
+    assert made.features == ("x", "shop")
+    assert dataset(weight="w", group="shop", exclude=["day"]).features == ("x",)
     assert (made.time / 86_400).tolist() == [2, 0, 1, 1]
     assert made.group[1] == made.group[3] != made.group[0]
     assert dataset(features=["w", "x"], weight="w").features == ("w", "x")
@@ -104,3 +105,10 @@ def test_the_fingerprint_follows_whatever_a_model_can_see():
     ]
     assert len({fingerprint(each) for each in variants}) == len(variants)
     assert fingerprint(dataset(FRAME.assign(z=1), exclude=["z"])) == fingerprint(variants[0])
+
+
+def test_a_number_too_large_to_square_is_refused_before_fitting():
+    frame = pd.DataFrame({"x": [1e308, np.inf, 2.0, 3.0], "y": [0.5, 1.5, 2.5, 3.5]})
+    with pytest.raises(DataError, match=r'"x" holds 1e\+308.*1 of 4 rows'):
+        make_dataset(read_table(frame), Roles("y"))
+    assert make_dataset(read_table(frame.assign(z=frame.y**2)), Roles("y", exclude=["x"]))

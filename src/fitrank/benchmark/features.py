@@ -7,6 +7,8 @@ import numpy as np
 from fitrank.checks import Screening
 from fitrank.config import Config
 from fitrank.data import Dataset, list_classes
+from fitrank.errors import ConfigError
+from fitrank.models.preprocessing import FORECASTS
 from fitrank.tables import Column
 
 
@@ -14,8 +16,7 @@ def columns_to_leave_out(config: Config, screening: Screening, chosen: bool) -> 
     """A column that the user names, as a feature or in a group, is never left out."""
     if config.data.features != "all":
         return []
-    groups = config.preprocessing.values() if isinstance(config.preprocessing, dict) else ()
-    named = {name for group in groups for name in group.columns}
+    named = _named(config)
     useless = (
         (*screening.identifiers, *screening.constants) if config.preprocessing == "auto" else ()
     )
@@ -26,12 +27,38 @@ def input_columns(config: Config, dataset: Dataset, left_out: Sequence[str]) -> 
     by_name = {column.name: column for column in dataset.table.columns}
     names = [name for name in dataset.features if name not in left_out]
     time, data = config.data.time, config.data
-    calendar = (
-        config.preprocessing == "auto" and data.features == "all" and time not in data.exclude
-    )
-    if time and calendar and by_name[time].kind == "date":
-        names.append(time)
+    if _series_left_out(config, dataset):
+        names.remove(str(data.group))
+    automatic = config.preprocessing == "auto" and data.features == "all"
+    if time and automatic and time not in data.exclude:
+        # A counter beside other features may be a row number, which new rows need not have.
+        needed = data.group or not names or any(s.name in FORECASTS for s in config.models or ())
+        if by_name[time].kind == "date" or needed:
+            names.append(time)
+    if not names:
+        raise ConfigError(
+            f'No column is left to predict "{data.target}" from. To forecast it from "{time}", '
+            "set preprocessing: auto."
+        )
     return tuple(by_name[name] for name in names)
+
+
+def forecasts_for(config: Config, dataset: Dataset, inputs: Sequence[Column]) -> tuple[str, ...]:
+    """The forecasts that join the portfolio."""
+    return ()
+
+
+def _series_left_out(config: Config, dataset: Dataset) -> bool:
+    """Whether the series have names that the user's own preprocessing would not make numbers."""
+    data = config.data
+    if config.preprocessing == "auto" or data.features != "all" or data.group in _named(config):
+        return False
+    return data.group in dataset.features and dataset.table.frame[data.group].dtype == "category"
+
+
+def _named(config: Config) -> set[str]:
+    groups = config.preprocessing.values() if isinstance(config.preprocessing, dict) else ()
+    return {name for group in groups for name in group.columns}
 
 
 def protections(
@@ -43,6 +70,13 @@ def protections(
         reasons.append(
             f"Left out, being the same in every training row: {list_classes(constants)}."
         )
+    data = config.data
+    if data.time and data.group and data.features == "all" and data.group not in data.exclude:
+        series = f'"{data.group}" names the series'
+        if config.preprocessing == "auto":
+            reasons.append(f"{series}, and is a feature too.")
+        elif data.group not in _named(config):
+            reasons.append(f"{series}. To make it a category too, set preprocessing: auto.")
     if config.data.keep_copies_together and twins is not None and not config.data.time:
         reasons.append("Copies of a row stay on one side of every split, so none is an easy guess.")
     return reasons

@@ -12,7 +12,7 @@ from fitrank.config import Config, Group, Problems, Step
 from fitrank.data import list_classes
 from fitrank.errors import DataError, nearest
 from fitrank.tables import Column, Table
-lazy from fitrank.models import LEARNERS, AsGiven, input_kind, library_of
+lazy from fitrank.models import AsGiven, declared, input_kind, learner_libraries, library_of
 lazy from fitrank.models.preprocessing import (
     ONE_HOT_CATEGORIES,
     Encoder,
@@ -21,7 +21,6 @@ lazy from fitrank.models.preprocessing import (
     automatic,
     grouped,
     make_step,
-    native_categories,
 )
 
 # 4 GB of numbers, in each worker.
@@ -44,8 +43,10 @@ class Preprocessing:
         if form != "none" and self.config.preprocessing == "auto":
             if form == "scaled":
                 self._check_width(self._encoder.of_kind("category"), ONE_HOT_CATEGORIES)
-            needs = native_categories(estimator, self._encoder) if form == "native" else {}
-            return automatic(self._encoder, form), needs
+            encoder, needs = self._encoder, {}
+            if form == "native" and encoder.n_categories:
+                needs = declared(estimator).categories(encoder.n_categories, encoder.width)
+            return automatic(encoder, form), needs
         groups = _groups(self.config).values()
         if form == "none" or (not groups and not named and _may_take_text(estimator)):
             text = {
@@ -146,5 +147,5 @@ def _one_hot_columns(groups: Collection[Group]) -> Iterator[str]:
 def _may_take_text(estimator: Any) -> bool:
     wraps = any(hasattr(value, "fit") for value in estimator.get_params().values())
     by_name = type(estimator).__name__.startswith(("HistGradient", "Dummy"))
-    foreign = library_of(estimator) not in LEARNERS
+    foreign = library_of(estimator) not in learner_libraries()
     return isinstance(estimator, Pipeline) or wraps or by_name or foreign

@@ -6,3 +6,4 @@ lazy from fitrank.checks.finding import Finding
 lazy from fitrank.checks.results import check_run
 lazy from fitrank.checks.rows import check_rows
 lazy from fitrank.checks.scores import Tested
+lazy from fitrank.checks.structure import Structure, find_structure

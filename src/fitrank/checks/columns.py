@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fitrank.checks.finding import Finding, Message, check, findings_on
-from fitrank.checks.identifiers import is_group, is_identifier
+from fitrank.checks.identifiers import is_identifier
 from fitrank.checks.leaks import Giveaway, giveaways
 from fitrank.data import Dataset, list_classes
+from fitrank.errors import key
 
 _MAX_SUSPECTS_SHOWN = 3
 
@@ -21,8 +22,6 @@ class Screening:
     identifiers: tuple[str, ...]
     constants: tuple[str, ...]
     giveaways: tuple[Giveaway, ...]
-    groups: tuple[str, ...] = ()
-    """Columns that name the person behind several rows, when the splits ignore that."""
     left_out: frozenset[str] = frozenset()
 
     @property
@@ -32,10 +31,7 @@ class Screening:
 
     def findings(self, left_out: Collection[str] = ()) -> tuple[Finding, ...]:
         """The findings for a run that leaves these columns out."""
-        return (
-            *findings_on(replace(self, left_out=frozenset(left_out))),
-            *map(_group, self.groups),
-        )
+        return tuple(findings_on(replace(self, left_out=frozenset(left_out))))
 
     def in_use(self) -> list[Giveaway]:
         return [each for each in self.giveaways if not self.left_out.issuperset(each.columns)]
@@ -48,26 +44,28 @@ def screen(dataset: Dataset, rows: np.ndarray, copies: np.ndarray | None = None)
     # A row that was copied whole takes its identifier along, so look at one of each too.
     once = None if copies is None else np.unique(copies[rows], return_index=True)[1]
     n_distinct = n_table_rows if copies is None else int(copies.max()) + 1 + dataset.skipped
+    roles, y = dataset.roles, dataset.target.values[rows]
     for name in dataset.features:
         column = dataset.table.frame[name].take(rows)
-        if _is_constant(column):
+        if name in (roles.group, roles.time):
+            rest.append(name)
+        elif _is_constant(column):
             constants.append(name)
-        elif name != dataset.roles.time and (
-            is_identifier(column, n_table_rows)
-            or (once is not None and is_identifier(column.take(once), n_distinct))
+        elif is_identifier(column, y, n_table_rows) or (
+            once is not None and is_identifier(column.take(once), y[once], n_distinct)
         ):
             identifiers.append(name)
         else:
             rest.append(name)
-    if not rest:
+    if not rest and roles.time is None:
         # With nothing else to learn from, the run goes ahead and meets its baseline.
         return Screening((), tuple(constants if identifiers else ()), ())
-    found = giveaways(dataset, rows, rest, copies)
+    # Series of unlike sizes explain most of a panel's target, and that is no leak.
+    series = roles.group if roles.time else None
+    found = giveaways(dataset, rows, [name for name in rest if name != series], copies)
     if len(_columns([each for each in found if each.exact])) == len(rest):
         found = [replace(each, exact=False) for each in found]
-    by_rows = dataset.group is None and dataset.time is None
-    groups = [name for name in rest if by_rows and is_group(dataset.table.frame[name].take(rows))]
-    return Screening(tuple(identifiers), tuple(constants), tuple(found), tuple(groups))
+    return Screening(tuple(identifiers), tuple(constants), tuple(found))
 
 
 def _is_constant(column: pd.Series) -> bool:
@@ -83,7 +81,7 @@ def _columns(found: Collection[Giveaway]) -> tuple[str, ...]:
 def leak_in_use(found: Screening) -> Message:
     advice = (
         "The scores show this, and not skill. Unless such columns are known before the "
-        "target is, list them in data.exclude."
+        f"target is, list them in {key('data.exclude')}."
     )
     return _leak([each for each in found.in_use() if each.exact], advice)
 
@@ -92,7 +90,7 @@ def leak_in_use(found: Screening) -> Message:
 def suspect_in_use(found: Screening) -> Message:
     advice = (
         "That is too good for most real features. Check that such a column is known before "
-        "the target is. If it is not, list it in data.exclude."
+        f"the target is. If it is not, list it in {key('data.exclude')}."
     )
     return _leak([each for each in found.in_use() if not each.exact], advice)
 
@@ -108,7 +106,8 @@ def leak_left_out(found: Screening) -> Message:
 
 @check("identifier", Screening, order=90)
 def identifier_in_use(found: Screening) -> Message:
-    advice = "A model can only memorise it, or learn the file's order. List it in data.exclude."
+    advice = "A model can only memorise it, or learn the file's order."
+    advice += f" List it in {key('data.exclude')}."
     return _identifier([name for name in found.identifiers if name not in found.left_out], advice)
 
 
@@ -125,15 +124,6 @@ def _leak(found: list[Giveaway], advice: str) -> Message:
     if more := _columns(found[_MAX_SUSPECTS_SHOWN:]):
         evidence.append(f"The like holds for {list_classes(more)}.")
     return " ".join([*evidence, advice]), _columns(found)
-
-
-def _group(name: str) -> Finding:
-    message = (
-        f'"{name}" seems to name people with several rows each, and those rows fall on both sides '
-        f"of the splits. If the model is for new people, the scores are too good: set data.group "
-        f'to "{name}".'
-    )
-    return Finding("identifier", message, (name,))
 
 
 def _identifier(names: list[str], advice: str) -> Message:

@@ -16,7 +16,7 @@ def copies(dataset: Dataset) -> np.ndarray | None:
     names = dict.fromkeys([*dataset.features, *filter(None, [dataset.roles.time])])
     rows, sets, used = np.arange(n_rows), np.zeros(n_rows, np.int64), []
     for name in names:
-        if not is_identifier(frame[name], n_rows + dataset.skipped):
+        if not is_identifier(frame[name], dataset.target.values, n_rows + dataset.skipped):
             used.append(name)
             rows, sets = _narrow(rows, sets, frame[name])
         if not len(rows):

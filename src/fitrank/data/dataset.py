@@ -1,23 +1,31 @@
 """A table whose columns have been given their roles."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from fitrank.data.labels import list_classes
-from fitrank.data.target import Target, infer_task, make_target
-from fitrank.errors import ConfigError, DataError, nearest
+from fitrank.data.target import Target, make_target
+from fitrank.data.task import infer_task
+from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import Table
 
-KeyPath = tuple[str | int, ...]
+type KeyPath = tuple[str | int, ...]
+
+# The square of a larger number overflows.
+_LARGEST = 1e150
 
 
 @dataclass(frozen=True)
 class Roles:
-    """What each column is for. `features=None` means all that have no other role."""
+    """What each column is for. `features=None` means all that have no other role.
+
+    Beside a time, the group names the series and is a feature too. `wants_classes` settles a
+    target that could be either kind, when there is no `task`.
+    """
 
     target: str
     task: str | None = None
@@ -28,6 +36,7 @@ class Roles:
     group: str | None = None
     time: str | None = None
     fold: str | None = None
+    wants_classes: bool = False
 
     @property
     def special(self) -> dict[str, str]:
@@ -68,13 +77,13 @@ def role_problems(table: Table, roles: Roles) -> list[tuple[KeyPath, str]]:
 def make_dataset(table: Table, roles: Roles, test_table: Table | None = None) -> Dataset:
     """Give the columns their roles. A test table's rows go after the others."""
     if problems := role_problems(table, roles):
-        raise ConfigError("\n".join(f"data.{path[1]}: {message}" for path, message in problems))
+        raise ConfigError("\n".join(f"{key(f'data.{at[1]}')}: {said}" for at, said in problems))
     features = _features(table, roles)
     table, skipped = _with_target(table, roles.target)
     n_own, held_out, notes = len(table.frame), None, []
     if (task := roles.task) is None:
-        task, reason = infer_task(table.frame[roles.target])
-        notes.append(f'The task is {task}, because "{roles.target}" {reason}.')
+        task, note = _inferred_task(table.frame, features, roles)
+        notes.append(note)
     if test_table is not None:
         needed = [name for role, name in roles.special.items() if role != "fold"]
         _require(test_table, [*needed, *features])
@@ -89,6 +98,7 @@ def make_dataset(table: Table, roles: Roles, test_table: Table | None = None) ->
             "as missing, set data.missing: []."
         )
     target = make_target(frame[roles.target], task, roles.positive)
+    _refuse_huge(frame, dict.fromkeys([*roles.special.values(), *features]))
     if target.positive is not None:
         notes.append(f'The positive class is "{target.classes[target.positive]}".')
     if roles.group is not None and (gaps := int(frame[roles.group].isna().sum())):
@@ -126,22 +136,45 @@ def fingerprint(dataset: Dataset) -> str:
 def _role_problems(table: Table, roles: Roles) -> Iterator[tuple[KeyPath, str]]:
     names = dict.fromkeys(table.frame.columns)
     named: dict[KeyPath, str] = {("data", role): name for role, name in roles.special.items()}
-    for key, listed in (("features", roles.features or ()), ("exclude", roles.exclude)):
-        named |= {("data", key, index): name for index, name in enumerate(listed)}
+    for role, listed in (("features", roles.features or ()), ("exclude", roles.exclude)):
+        named |= {("data", role, index): name for index, name in enumerate(listed)}
     for path, name in named.items():
         if name not in names:
             yield path, f'There is no column "{name}" in {table.source}. {nearest(name, names)}'
         elif name == roles.target and path[1] not in ("target", "exclude"):
-            yield path, f'"{name}" is the target, so it cannot be in data.{path[1]} too.'
-    if not _features(table, roles):
+            yield path, f'"{name}" is the target, so it cannot be in {key(f"data.{path[1]}")} too.'
+    if not _features(table, roles) and roles.time in (None, *roles.exclude):
         yield ("data", "features"), f'No column is left to predict "{roles.target}" from.'
 
 
 def _features(table: Table, roles: Roles) -> tuple[str, ...]:
     if roles.features is not None:
         return tuple(dict.fromkeys(roles.features))
-    taken = {*roles.special.values(), *roles.exclude}
+    series = "group" if roles.time else None
+    taken = {*(name for role, name in roles.special.items() if role != series), *roles.exclude}
     return tuple(name for name in table.frame.columns if name not in taken)
+
+
+def _inferred_task(frame: pd.DataFrame, features: Sequence[str], roles: Roles) -> tuple[str, str]:
+    column = frame[roles.target]
+    task, reason = infer_task(column, frame[list(features)], roles.wants_classes)
+    note = f'The task is {task}, because "{roles.target}" {reason}.'
+    if "whole" in reason:
+        other = "classification" if task == "regression" else "regression"
+        note += f" If that is wrong, set {key('task')} to {other}."
+    return task, note
+
+
+def _refuse_huge(frame: pd.DataFrame, names: Iterable[str]) -> None:
+    floats = {name for name, dtype in frame.dtypes.items() if dtype.kind == "f"}
+    for name in filter(floats.__contains__, names):
+        values = frame[name].to_numpy()
+        if len(huge := values[np.abs(values) > _LARGEST]) and len(huge := huge[np.isfinite(huge)]):
+            raise DataError(
+                f'"{name}" holds {huge[0]:g}, and the limit on a number\'s size is {_LARGEST:g} '
+                f"({len(huge):,} of {len(values):,} rows pass it). Correct those cells, or empty "
+                "them if the number stands for a missing one."
+            )
 
 
 def _with_target(table: Table, name: str) -> tuple[Table, int]:
@@ -176,22 +209,24 @@ def _append(table: Table, test_table: Table) -> Table:
 def _refuse(bad: np.ndarray, column: pd.Series, role: str, fault: str) -> None:
     if bad.any():
         raise DataError(
-            f'data.{role}: "{column.name}" is {fault} in {int(bad.sum()):,} of {len(bad):,} rows. '
-            "Correct those cells, or remove the rows."
+            f'{key(f"data.{role}")}: "{column.name}" is {fault} in {int(bad.sum()):,} of '
+            f"{len(bad):,} rows. Correct those cells, or remove the rows."
         )
 
 
 def _weights(column: pd.Series) -> np.ndarray:
     if column.dtype.kind not in "iufb":
         raise DataError(
-            f'data.weight: "{column.name}" must hold numbers, and it holds '
+            f'{key("data.weight")}: "{column.name}" must hold numbers, and it holds '
             f"{list_classes(list(column.dropna().unique()[:3]))}."
         )
     weight = column.to_numpy(np.float64)
     _refuse(~np.isfinite(weight), column, "weight", "missing or infinite")
     _refuse(weight < 0, column, "weight", "negative")
     if not weight.any():
-        raise DataError(f'data.weight: "{column.name}" is 0 in every row, so no row would count.')
+        raise DataError(
+            f'{key("data.weight")}: "{column.name}" is 0 in every row, so none would count.'
+        )
     return weight
 
 
@@ -201,7 +236,7 @@ def _times(column: pd.Series) -> np.ndarray:
         return (column - column.min()).dt.total_seconds().to_numpy()
     if column.dtype.kind not in "iuf":
         raise DataError(
-            f'data.time: "{column.name}" must hold dates or numbers, and it holds '
+            f'{key("data.time")}: "{column.name}" must hold dates or numbers, and it holds '
             f"{list_classes(list(column.unique()[:3]))}. If those are dates, give their format, "
             f'as in: data.types: {{"{column.name}": "%d/%m/%Y"}}'
         )

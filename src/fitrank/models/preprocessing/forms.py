@@ -10,6 +10,7 @@ from fitrank.models.preprocessing.step import Step, Steps
 Form = Literal["scaled", "ordinal", "native"]
 """One-hot and scaled columns; category codes with the gaps filled; codes and gaps as they are."""
 
+FORECASTS = ("last_value", "seasonal_naive", "seasonal_trend")
 _STEPS = frozendict({step.__name__: step for step in (Encoder, Imputer, Scaler)})
 
 

@@ -16,8 +16,6 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from fitrank.models.identity import library_of
-from fitrank.models.preprocessing.encoder import Encoder
 from fitrank.models.preprocessing.step import Steps
 
 _SCALERS = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
@@ -52,16 +50,3 @@ def grouped(groups: Sequence[tuple[Sequence[str], Sequence[Any]]]) -> Steps:
         for number, (columns, steps) in enumerate(groups)
     ]
     return [("prepare", ColumnTransformer(parts, remainder="passthrough", sparse_threshold=0))]
-
-
-def native_categories(estimator: Any, encoder: Encoder) -> dict[str, Any]:
-    """The parameters that tell a boosting library which of the numbered columns are categories."""
-    n_text, library = encoder.n_categories, library_of(estimator)
-    if not n_text:
-        return {}
-    if library == "lightgbm":
-        return {"categorical_column": list(range(n_text))}
-    if library == "xgboost":
-        kinds = ["c"] * n_text + ["q"] * (encoder.width - n_text)
-        return {"feature_types": kinds, "enable_categorical": True}
-    return {"categorical_features": list(range(n_text))}
