@@ -38,9 +38,9 @@ class Constraint:
         """The recall or the precision that new rows should reach: Wilson's lower bound."""
         trials = np.asarray(positives if self.kind == "recall" else flagged)
         rate, pull = share(hits, trials), share(np.asarray(MARGIN**2 / worth), trials)
-        spread = np.sqrt(pull * np.maximum(rate * (1 - rate), 0) + pull**2 / 4)
+        half = np.sqrt(pull * np.maximum(rate * (1 - rate), 0) + pull**2 / 4)
         enough = self.kind == "recall" or flagged >= min(MIN_FLAGGED, positives / 2)
-        return np.where(enough, (rate + pull / 2 - spread) / (1 + pull), 0.0)
+        return np.where(enough, (rate + pull / 2 - half) / (1 + pull), 0.0)
 
     def _met(
         self, hits: np.ndarray, flagged: np.ndarray, positives: float, rows: float, worth: float

@@ -17,7 +17,6 @@ from fitrank.decisions.scaling import fit_scalings
 from fitrank.decisions.shift import fit_shifts
 from fitrank.decisions.thresholds import Scale, best_thresholds
 from fitrank.metrics import Metric, Output, Truth, Unscorable
-lazy from fitrank.decisions.refusals import refusal  # noqa: F401
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,29 @@
 """Regression: move predictions to the quantile or expectile that the costs imply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fitrank.decisions.samples import Samples
 
-# The least spread, as a share of the mean spread: a falling line would otherwise cross zero.
+# The least size of the errors, as a share of their mean size: a falling line would cross zero.
 FLOOR = 0.1
 
 
 @dataclass(frozen=True)
 class Shift:
-    """Adds `size` times the spread of the errors, which is a line in the prediction."""
+    """Adds `size` times the typical error, which is a line in the prediction."""
 
     size: float
     intercept: float = 1.0
     slope: float = 0.0
 
-    def spread(self, predicted: np.ndarray) -> np.ndarray:
+    def error_size(self, predicted: np.ndarray) -> np.ndarray:
         return np.maximum(self.intercept + self.slope * predicted.astype(float), FLOOR)
 
     def apply(self, predicted: np.ndarray) -> np.ndarray:
-        return predicted + self.size * self.spread(predicted)
+        return predicted + self.size * self.error_size(predicted)
 
 
 def fit_shifts(
@@ -42,32 +42,31 @@ def fit_shifts(
         if not weight.any():
             shifts.append([Shift(0.0)] * len(levels))
             continue
-        line = _spread_line(error, guess, weight / weight.sum())
-        spread = Shift(1.0, *line).spread(guess)
-        scaled = error / spread
+        line = fit_error_size(error, guess, weight)
+        typical = line.error_size(guess)
+        scaled = error / typical
         order = np.argsort(scaled)
-        # Both losses are homogeneous, so a row counts by its spread, or by the square of it.
-        rising, counts = scaled[order], (weight * spread ** (1 + expectile))[order]
+        # Both losses are homogeneous, so a row counts by its typical error, or by the square of it.
+        rising, counts = scaled[order], (weight * typical ** (1 + expectile))[order]
         sizes = (_expectile if expectile else quantile)(rising, counts, np.asarray(levels))
-        shifts.append([Shift(size, *line) for size in sizes.tolist()])
+        shifts.append([replace(line, size=size) for size in sizes.tolist()])
     return shifts
 
 
-def _spread_line(
-    errors: np.ndarray, predicted: np.ndarray, share: np.ndarray
-) -> tuple[float, float]:
-    """Intercept and slope of the errors' typical size, as a multiple of its mean."""
+def fit_error_size(errors: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Shift:
+    """A shift of nothing, whose line is the errors' typical size as a multiple of its mean."""
+    share = weight / weight.sum()
     sizes = np.abs(errors - share @ errors)
     typical, centre = share @ sizes, share @ predicted
     offsets = predicted - centre
     variance = share @ offsets**2
     if typical <= 0 or variance <= (1e-9 * centre) ** 2:
-        return 1.0, 0.0
+        return Shift(0.0)
     pulls = share * offsets * (sizes / typical - 1) / variance
     slope, noise = pulls.sum(), pulls @ pulls
     # A slope that is within its own noise does more harm than good, so it shrinks to nothing.
     slope = slope - noise / slope if slope**2 > noise else 0.0
-    return float(1 - slope * centre), float(slope)
+    return Shift(0.0, float(1 - slope * centre), float(slope))
 
 
 def quantile(rising: np.ndarray, counts: np.ndarray, levels: np.ndarray | float) -> np.ndarray:

@@ -124,9 +124,9 @@ def _number_costs(judge: Judge, output: Output, share: np.ndarray) -> np.ndarray
         )
         for shifts, (start, stop) in zip(fitted, pairwise(limits), strict=True):
             predicted = output.predicted[start:stop]
-            spread = shifts[0].spread(predicted)
-            scaled = (truth.values[start:stop] - predicted) / spread
-            sizes, stake = np.array([shift.size for shift in shifts]), share[start:stop] * spread
+            typical = shifts[0].error_size(predicted)
+            scaled = (truth.values[start:stop] - predicted) / typical
+            sizes, stake = np.array([shift.size for shift in shifts]), share[start:stop] * typical
             steps = sizes.searchsorted(scaled)
             excess = sizes * _up_to(steps, stake) - _up_to(steps, stake * scaled)
             total += over * excess + under * (excess + stake @ scaled - sizes * stake.sum())
