@@ -26,8 +26,6 @@ lazy from fitrank.models.identity import (
     TRANSIENT,
     describe,
     is_foreign,
-    source_hash,
-    sources_in,
     takes_codes,
 )
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
