@@ -95,7 +95,11 @@ def _settings(
     steps = [*steps, ("model", seeded(estimator, seed).set_params(**needs))]
     usable = [placed(steps, {k: _usable(k, v, classes) for k, v in each.items()}) for each in tried]
     made = make_settings(
-        steps, usable, calibrate=spec.calibrate, early_stopping=spec.early_stopping
+        steps,
+        usable,
+        calibrate=spec.calibrate,
+        early_stopping=spec.early_stopping,
+        target=spec.target,
     )
     shown = ({key.removeprefix("model__"): value for key, value in each.items()} for each in tried)
     return tuple(replace(each, params=params) for each, params in zip(made, shown, strict=True))

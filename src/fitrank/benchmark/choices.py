@@ -11,6 +11,11 @@ lazy from fitrank.models import check_estimator, import_estimator, retired_param
 type Problem = tuple[KeyPath, str]
 
 
+def is_auto(spec: ModelSpec) -> bool:
+    """Whether it stands for the portfolio."""
+    return spec.name == "auto" and spec.estimator is None
+
+
 def family_for(spec: ModelSpec, config: Config, task: str) -> Family:
     if spec.estimator is not None:
         return family_of(spec.estimator, task, spec.name)
@@ -55,6 +60,10 @@ def with_default_grids(config: Config, *_: Any) -> Config:
 
 
 def _check_model(spec: ModelSpec, config: Config, task: str) -> Iterator[Problem]:
+    if is_auto(spec):
+        for key in spec.model_dump(exclude_defaults=True).keys() - {"name"}:
+            yield (key,), "auto stands for several models, so it takes no options."
+        return
     family = family_for(spec, config, task)
     estimator, default = family.build(task)
     check_estimator(estimator, task)
@@ -65,6 +74,8 @@ def _check_model(spec: ModelSpec, config: Config, task: str) -> Iterator[Problem
         yield from _unknown(("params", at) if several else ("params",), grid, valid, family.name)
     if spec.calibrate and task == "regression":
         yield ("calibrate",), "Calibration is for classes, and this task is regression."
+    if spec.target and task == "classification":
+        yield ("target",), "Only a number can be rescaled, and this task is classification."
     if spec.early_stopping and not kin.stopping:
         *most, last = (name for name, each in FAMILIES.items() if each.stopping)
         yield ("early_stopping",), f"This is for {', '.join(most)} and {last}."

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fitrank.benchmark.choices import is_auto
 from fitrank.config import Config, ModelSpec, changed
 from fitrank.data import Dataset, Splits
 from fitrank.models import Shape, draws_to_fill, portfolio
@@ -11,9 +12,13 @@ from fitrank.tables import Column
 _RARE = 0.7
 
 
+def wants_portfolio(config: Config) -> bool:
+    return config.models is None or any(map(is_auto, config.models))
+
+
 def with_defaults(config: Config) -> Config:
     """The defaults that depend on whether the models are listed."""
-    chosen, together = config.models is None, config.data.keep_copies_together
+    chosen, together = wants_portfolio(config), config.data.keep_copies_together
     preprocessing = config.preprocessing
     return changed(
         config,
@@ -33,7 +38,9 @@ def with_portfolio(
         assert evaluation.time_budget is not None
         config = changed(config, evaluation={"n_iter": draws_to_fill(evaluation.time_budget)})
     specs, reason = portfolio(shape)
-    return changed(config, models=[ModelSpec.model_validate(spec) for spec in specs]), reason
+    chosen, listed = [ModelSpec.model_validate(spec) for spec in specs], config.models or []
+    # The user's own come first, so that they keep their names.
+    return changed(config, models=[*(s for s in listed if not is_auto(s)), *chosen]), reason
 
 
 def _shape(config: Config, dataset: Dataset, splits: Splits, inputs: tuple[Column, ...]) -> Shape:

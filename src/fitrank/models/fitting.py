@@ -18,6 +18,7 @@ from fitrank.models.identity import takes_codes
 from fitrank.models.outputs import Answers, to_output
 from fitrank.models.sample import Sample
 from fitrank.models.settings import CALIBRATION_FOLDS, Part, Setting, make_settings
+from fitrank.models.targets import ScaledTarget
 
 _ENCODER_FOLDS = 5
 
@@ -86,11 +87,24 @@ def fit_together(settings: Sequence[Setting], sample: Sample) -> Iterator[Answer
     first = settings[0]
     sharing = declared(first.model.estimator).sharing
     assert sharing and first.shares
-    return sharing.run([each.model.estimator for each in settings], _safe_from(first.model, sample))
+    estimators, sample = (
+        [each.model.estimator for each in settings],
+        _safe_from(first.model, sample),
+    )
+    if not first.target:
+        return sharing.run(estimators, sample)
+    units = ScaledTarget(None, first.target)
+    found = sharing.run(estimators, replace(sample, y=units.scaled(sample.y)))
+    return (Answers(units.restored(answers.predicted)) for answers in found)
 
 
 def fit_model(setting: Setting, sample: Sample) -> tuple[Any, int | None]:
     """The setting's model fitted on a prepared sample, and the rounds at which it stopped."""
+    if setting.target:
+        model = ScaledTarget(setting.model.estimator, setting.target)
+        sample = replace(sample, y=model.scaled(sample.y))
+        model.estimator_, rounds = fit_model(replace(setting, target=None), sample)
+        return model, rounds
     estimator, sample = setting.model.estimator, _safe_from(setting.model, sample)
     family, y = declared(estimator), sample.y
     family.check(estimator, sample)
@@ -126,6 +140,8 @@ def fit_pipeline(
     options, present, labels = {}, None, None
     if type(model) is CalibratedClassifierCV and model.cv is None and model.ensemble == "auto":
         model, options = model.estimator, {"calibrate": model.method}
+    elif type(model) is ScaledTarget:
+        model, options = model.estimator, {"target": model.form}
     if classes is not None:
         labels, y = np.unique(y, return_inverse=True)
         present = np.searchsorted(classes, labels)

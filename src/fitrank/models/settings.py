@@ -14,6 +14,7 @@ from fitrank.models.families import declared, of_same_library
 from fitrank.models.family import Size, is_count
 from fitrank.models.identity import TRANSIENT, describe, is_foreign, takes_codes
 from fitrank.models.retired import configured
+from fitrank.models.targets import TargetForm
 
 CALIBRATION_FOLDS = 5
 # A final fit has more rows than a trial that stopped early, and so can use more rounds.
@@ -53,6 +54,7 @@ class Setting:
     model: Part
     calibrate: str | None = None
     early_stopping: bool = False
+    target: TargetForm | None = None
     params: dict[str, Any] = field(default_factory=dict)
     """As users read them."""
 
@@ -68,8 +70,16 @@ class Setting:
             return self.key
         return self._key(describe(self.model.estimator, without=sharing.axes))
 
+    @cached_property
+    def fit_key(self) -> str:
+        """Among settings of one `share_key`, equal for those that cost one fit together."""
+        model = self.model.estimator
+        sharing = declared(model).sharing
+        return repr([getattr(model, name, None) for name in (sharing.apart if sharing else ())])
+
     def _key(self, model: str) -> str:
-        return f"{[step.key for step in self.steps]}{model}{self.calibrate}{self.early_stopping}"
+        options = self.calibrate, self.early_stopping, self.target
+        return f"{[step.key for step in self.steps]}{model}{options}"
 
     @cached_property
     def shares(self) -> bool:
@@ -164,10 +174,7 @@ def effort(settings: Sequence[Setting], n_rows: int, n_columns: int, n_classes: 
     """A guess at the seconds on one core for one setting, or for several of one `share_key`."""
     size, longest = Size(n_rows, n_columns, n_classes), defaultdict[str, float](float)
     for setting in settings:
-        model = setting.model.estimator
-        sharing = declared(model).sharing
-        fit = repr([getattr(model, name, None) for name in (sharing.apart if sharing else ())])
-        longest[fit] = max(longest[fit], _seconds(setting, size))
+        longest[setting.fit_key] = max(longest[setting.fit_key], _seconds(setting, size))
     return sum(longest.values())
 
 

@@ -72,7 +72,7 @@ def register_model[F: Factory](
     """Give a name to a factory that takes no arguments and returns an estimator and its grid."""
     if task is not None and task not in TASKS:
         raise ConfigError(f'"{task}" is not a task. {nearest(task, TASKS)}')
-    if any(name == family.name for family in _BUILT_IN):
+    if name in ("auto", "blend", *(family.name for family in _BUILT_IN)):
         raise ConfigError(f'"{name}" is a built-in model. Choose another name.')
 
     def register(factory: F) -> F:

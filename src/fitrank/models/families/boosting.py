@@ -13,6 +13,7 @@ from fitrank.errors import ConfigError
 from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
 from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
+from fitrank.models.stored.ensembles import gradient_boosting, hist_gradient_boosting
 
 # Past this many rows, histogram boosting stops early unless told not to.
 _AUTOMATIC_ROWS = 10_000
@@ -116,6 +117,7 @@ GRADIENT_BOOSTING = Family(
         run=_exact_stages,
     ),
     answers=partial(_answers, _EXACT_TIE),
+    stored=gradient_boosting,
 )
 HIST_GRADIENT_BOOSTING = Family(
     name="hist_gradient_boosting",
@@ -140,4 +142,5 @@ HIST_GRADIENT_BOOSTING = Family(
     ),
     stopping=_STOPPING,
     answers=partial(_answers, _BINNED_TIE),
+    stored=hist_gradient_boosting,
 )

@@ -9,6 +9,7 @@ lazy from lightgbm import early_stopping
 from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
 from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
+from fitrank.models.stored.boosters import lightgbm
 
 _KEYWORDS = (
     *("alpha", "cat_l2", "cat_smooth", "extra_trees", "feature_fraction_bynode", "is_unbalance"),
@@ -89,4 +90,5 @@ LIGHTGBM = Family(
     ),
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
     answers=_answers,
+    stored=lightgbm,
 )

@@ -9,9 +9,11 @@ lazy from sklearn.base import clone
 lazy from sklearn.linear_model import enet_path
 lazy from sklearn.utils import check_array
 
+from fitrank.errors import DataError
 from fitrank.models.family import Family, Sharing, Size, is_count, is_positive
 from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
+from fitrank.models.stored.linear import linear
 
 
 def _direct_seconds(model: Any, size: Size) -> float:
@@ -75,6 +77,14 @@ def _descends(model: Any) -> bool:
     )
 
 
+def _check_sign(model: Any, sample: Sample) -> None:
+    power = getattr(model, "power", 2 if type(model).__name__.startswith("Gamma") else 1)
+    if power >= 2 and sample.y.min() <= 0:
+        raise DataError("It needs a target above 0. Where there are zeros, try tweedie or poisson.")
+    if power >= 1 and sample.y.min() < 0:
+        raise DataError("It needs a target that is never negative. Try ridge.")
+
+
 _DESCENT = Sharing(
     axes=("alpha", "l1_ratio"),
     safe=("fit_intercept", "max_iter", "positive", "tol"),
@@ -89,6 +99,7 @@ LINEAR_REGRESSION = Family(
     grid={"fit_intercept": [True, False]},
     complexity=1,
     seconds=_direct_seconds,
+    stored=linear,
 )
 LOGISTIC_REGRESSION = Family(
     name="logistic_regression",
@@ -99,6 +110,7 @@ LOGISTIC_REGRESSION = Family(
     class_weights=True,
     complexity=1,
     seconds=_iterative_seconds,
+    stored=linear,
 )
 RIDGE = replace(
     LINEAR_REGRESSION,
@@ -129,4 +141,28 @@ ELASTIC_NET = replace(
     regressor="sklearn.linear_model.ElasticNet",
     grid={"alpha": [0.01, 0.1, 1], "l1_ratio": [0.2, 0.5, 0.8]},
     complexity=1.5,
+)
+POISSON = Family(
+    name="poisson",
+    summary="Counts, with effects that multiply",
+    regressor="sklearn.linear_model.PoissonRegressor",
+    fixed={"max_iter": 1000},
+    grid={"alpha": [0.0001, 0.01, 1]},
+    complexity=1.25,
+    seconds=_iterative_seconds,
+    check=_check_sign,
+    stored=linear,
+)
+GAMMA = replace(
+    POISSON,
+    name="gamma",
+    summary="Positive amounts, with effects that multiply",
+    regressor="sklearn.linear_model.GammaRegressor",
+)
+TWEEDIE = replace(
+    POISSON,
+    name="tweedie",
+    summary="Amounts that are often zero, with effects that multiply",
+    regressor="sklearn.linear_model.TweedieRegressor",
+    fixed={"max_iter": 1000, "power": 1.5},
 )

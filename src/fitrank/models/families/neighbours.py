@@ -9,6 +9,7 @@ lazy from sklearn.base import clone
 from fitrank.models.family import Family, Sharing, is_count, most_probable
 from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
+from fitrank.models.stored.neighbours import neighbours
 
 
 def _one_query(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
@@ -67,4 +68,5 @@ KNN = Family(
         run=_one_query,
     ),
     answers=most_probable,
+    stored=neighbours,
 )

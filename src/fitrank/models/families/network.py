@@ -1,6 +1,7 @@
 """A small neural network."""
 
 from fitrank.models.family import Family, most_probable
+from fitrank.models.stored.networks import network
 
 MLP = Family(
     name="mlp",
@@ -12,4 +13,5 @@ MLP = Family(
     complexity=9,
     seconds=lambda model, size: 2e-6 * model.max_iter * size.n_rows,
     answers=most_probable,
+    stored=network,
 )

@@ -12,6 +12,7 @@ lazy from sklearn.utils import check_array, gen_batches
 from fitrank.models.family import Family, Sharing, Size, is_positive
 from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
+from fitrank.models.stored.kernels import support_vectors
 
 # A matrix of 8,000 rows takes 512 MB in each worker.
 _MAX_ROWS = 8000
@@ -75,6 +76,7 @@ SVM = Family(
         applies=_has_plain_kernel,
         run=_one_matrix,
     ),
+    stored=support_vectors,
 )
 SVR = replace(
     SVM,

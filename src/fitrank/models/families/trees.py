@@ -18,6 +18,7 @@ lazy from sklearn.utils.class_weight import compute_class_weight
 from fitrank.models.family import Family, Sharing, Size, is_count, most_probable
 from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
+from fitrank.models.stored.ensembles import forest
 
 
 def _single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
@@ -56,12 +57,12 @@ def _forests(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
 class _Grower:
     """Gives a tree the seed and the rows that its forest would have given it."""
 
-    def __init__(self, forest: Any, X: np.ndarray, sample: Sample) -> None:
+    def __init__(self, model: Any, X: np.ndarray, sample: Sample) -> None:
         self.X, self.y, self.weight = X, sample.y, sample.weight
-        self.bootstrap, self.seed = forest.bootstrap, forest.random_state
+        self.bootstrap, self.seed = model.bootstrap, model.random_state
         if self.seed is None:
             self.seed = check_random_state(None).randint(np.iinfo(np.int32).max)
-        if getattr(forest, "class_weight", None):
+        if getattr(model, "class_weight", None):
             classes = np.arange(sample.n_classes)
             balance = compute_class_weight(
                 "balanced", classes=classes, y=self.y, sample_weight=self.weight
@@ -71,7 +72,7 @@ class _Grower:
 
         # A real forest of one small tree checks the parameters and the data, and shows whether
         # this version of scikit-learn draws its seeds and rows as we do.
-        real = clone(forest).set_params(n_estimators=1, max_depth=2, n_jobs=None)
+        real = clone(model).set_params(n_estimators=1, max_depth=2, n_jobs=None)
         real.random_state = self.seed
         first = real.fit(X, self.y, sample.weight).estimators_[0]
         self.tree = clone(first)
@@ -177,6 +178,7 @@ DECISION_TREE = Family(
         applies=_has_depth,
         run=_single_trees,
     ),
+    stored=forest,
 )
 RANDOM_FOREST = Family(
     name="random_forest",
@@ -198,6 +200,7 @@ RANDOM_FOREST = Family(
         run=_forests,
     ),
     answers=most_probable,
+    stored=forest,
 )
 EXTRA_TREES = replace(
     RANDOM_FOREST,

@@ -7,6 +7,7 @@ from fitrank.errors import ConfigError
 from fitrank.models.family import Family, Sharing, Size, Stopping, is_count, most_probable
 from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
+from fitrank.models.stored.xgboost import xgboost
 
 # Not rate_drop or one_drop, which rewrite earlier trees under any booster.
 _SAFE = (
@@ -85,4 +86,5 @@ XGBOOST = Family(
     sharing=Sharing(axes=("n_estimators",), safe=_SAFE, applies=_adds_trees, run=_first_rounds),
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
     answers=most_probable,
+    stored=xgboost,
 )
