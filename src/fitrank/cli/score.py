@@ -15,7 +15,7 @@ from fitrank.errors import ConfigError
 
 if TYPE_CHECKING:
     from fitrank.ranking import Interval
-    from fitrank.systems import Board
+    from fitrank.systems import Leaderboard
 
 
 def _option(field: str, takes: str | None, text: str, *names: str) -> typer.models.OptionInfo:
@@ -50,7 +50,7 @@ def _shown(score: Interval) -> str:
     return value if math.isnan(score.low) else f"{value} ({score.low:.4g} to {score.high:.4g})"
 
 
-def _conclusion(board: Board) -> str:
+def _conclusion(board: Leaderboard) -> str:
     metric, (best, *others) = board.metrics[0], board.entries
     direction = "higher" if metric.greater_is_better else "lower"
     text = f"{metric.name} {_shown(best.scores[metric.name])}; {direction} is better"
@@ -66,7 +66,7 @@ def _conclusion(board: Board) -> str:
     return f"{best.system} ranks first, with {text}. {gap} {metric.lazy}"
 
 
-def _show(board: Board) -> None:
+def _show(board: Leaderboard) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 

@@ -1,7 +1,7 @@
 """One declaration per metric, and its arithmetic."""
 
-lazy from fitrank.metrics.advice import MISTAKES, Advice, advise
-lazy from fitrank.metrics.catalogue import _METRICS, all_metrics, get_metric
+lazy from fitrank.metrics.advice import MISTAKES, Advice, advise, refusal
+lazy from fitrank.metrics.catalogue import _METRICS, BUILT_IN, all_metrics, get_metric
 lazy from fitrank.metrics.custom import register_metric
 lazy from fitrank.metrics.declaration import Domain, Metric, Needs, Unscorable
 lazy from fitrank.metrics.describing import better, explanation, metrics_for
@@ -13,4 +13,3 @@ lazy from fitrank.metrics.labels import Tally, confusion_matrix
 lazy from fitrank.metrics.order import class_scores
 lazy from fitrank.metrics.scorers import as_metric, metric_name
 lazy from fitrank.metrics.speech import Slots
-lazy from fitrank.metrics.suitability import refusal

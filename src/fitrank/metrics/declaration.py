@@ -7,7 +7,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from fitrank.errors import ConfigError, FitRankError
+from fitrank.errors import ConfigError, FitRankError, key
 from fitrank.metrics.inputs import Output, Statistic, Truth
 
 Task = Literal["classification", "regression"]
@@ -26,21 +26,23 @@ Needs = Literal[
     "class_probabilities",
     "features",
 ]
-FIELDS: dict[Needs, str] = {
-    "labels": "classification",
-    "scores": "classification",
-    "probabilities": "classification",
-    "numbers": "regression",
-    "rankings": "search",
-    "transcripts": "text",
-    "translations": "text",
-    "log_probabilities": "text",
-    "regions": "vision",
-    "detections": "vision",
-    "images": "vision",
-    "class_probabilities": "vision",
-    "features": "vision",
-}
+FIELDS: frozendict[Needs, str] = frozendict(
+    {
+        "labels": "classification",
+        "scores": "classification",
+        "probabilities": "classification",
+        "numbers": "regression",
+        "rankings": "search",
+        "transcripts": "text",
+        "translations": "text",
+        "log_probabilities": "text",
+        "regions": "vision",
+        "detections": "vision",
+        "images": "vision",
+        "class_probabilities": "vision",
+        "features": "vision",
+    }
+)
 TABLE_TASKS: tuple[Task, ...] = ("classification", "regression")
 
 
@@ -210,7 +212,7 @@ class Metric:
         if self.two_classes and truth.n_classes != 2:
             raise Unscorable(f"{self.name} is for two classes, and there are {truth.n_classes}.")
         if self.needs_positive and truth.n_classes == 2 and truth.positive is None:
-            raise Unscorable(f"{self.name} is about one class. Name it in data.positive.")
+            raise Unscorable(f"{self.name} is about one class. Name it in {key('data.positive')}.")
         values: np.ndarray | None = output.predicted
         if self.needs == "probabilities":
             values = output.probabilities

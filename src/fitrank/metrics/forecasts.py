@@ -4,6 +4,7 @@ from math import inf
 
 import numpy as np
 
+from fitrank.errors import key
 from fitrank.metrics.declaration import Metric, Unscorable
 from fitrank.metrics.inputs import Output, Rows, Statistic, Truth
 from fitrank.metrics.statistics import Means
@@ -41,7 +42,7 @@ def _wape(truth: Truth, output: Output) -> Statistic:
 
 def _no_scale(truth: Truth) -> str | None:
     if truth.naive_error is None:
-        return "needs to know the order of the rows. Set data.time or --time, or try wape."
+        return f"needs to know the order of the rows. Set {key('data.time')}, or try wape."
     if not truth.naive_error.all():
         return "is undefined, since no series moves from one time to the next. Try wape."
     return None

@@ -127,65 +127,65 @@ def _matthews(t: Tally, truth: Truth) -> Any:
 
 
 _BETA = Parameter("β", "above 0 and at most 1000", lambda x: 0 < x <= 1000)
-_RATES: dict[str, tuple[Callable, str, str, str, str]] = {
-    "precision": (
+_RATES: frozendict[str, tuple[Callable, str, str, str, str]] = frozendict(
+    precision=(
         _precision,
         "The share of the flagged rows that are truly positive.",
         "A false alarm is the costly mistake.",
         "Flagging almost nothing wins. Prefer fbeta@0.5, or keep recall beside it.",
         "Flagging everything scores the share of positives, and flagging nothing scores 0.",
     ),
-    "recall": (
+    recall=(
         _recall,
         "The share of the positive rows that are flagged.",
         "A miss is the costly mistake.",
         "Flagging everything wins. Prefer fbeta@2, or keep precision beside it.",
         "Flagging everything scores 1.",
     ),
-    "f1": (
+    f1=(
         _fbeta,
         "The harmonic mean of precision and recall.",
         "One class matters, and a miss and a false alarm are about as bad.",
         "It ignores the negatives that are rightly left alone, and moves with the threshold.",
         "Flagging everything scores 2p / (1 + p), where p is the share of positives.",
     ),
-    "fbeta": (
+    fbeta=(
         _fbeta,
         "The harmonic mean of precision and recall, with recall counted β² times.",
         "One class matters: β = 2 when a miss is worse, 0.5 when a false alarm is.",
         "With a large β, flagging everything scores well.",
         "Flagging everything scores (1 + β²)p / (1 + β²p), where p is the share of positives.",
     ),
-    "jaccard": (
+    jaccard=(
         _jaccard,
         "The rows both positive and flagged, as a share of those that are either.",
         "The overlap between two sets is what counts.",
         "It orders models exactly as f1 does, with lower figures.",
         "Flagging everything scores the share of positives.",
     ),
-}
-_AVERAGES = {
-    "macro": (
+)
+_AVERAGES = frozendict(
+    macro=(
         "The mean of each class's {}, over the classes in the truth or the predictions.",
         "The classes are unbalanced and all of them matter.",
         "A class with a handful of rows counts as much as the largest, so the score is noisy.",
         "Always answering the largest class scores at most 1 / (number of classes).",
     ),
-    "weighted": (
+    weighted=(
         "The mean of each class's {}, weighted by the size of the class.",
         "The classes are balanced, or matter in proportion to their size.",
         "It flatters a model that ignores a rare class.",
         "Always answering the largest class scores between that class's share and its square.",
     ),
-    "micro": (
+    micro=(
         "The {} of all classes' counts pooled.",
         "Every row matters equally.",
         "It orders models exactly as accuracy does, so it flatters one that ignores a rare class.",
         "Always answering the largest class scores well when that class is large.",
     ),
-}
+)
 _TEXTS = ("summary", "use", "trap", "lazy")
-_ONE_CLASS: dict[str, Any] = {"needs_positive": True, "two_classes": True}
+_ONE_CLASS: frozendict[str, Any] = frozendict(needs_positive=True, two_classes=True)
 
 
 def _family(name: str) -> list[Metric]:

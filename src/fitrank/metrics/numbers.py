@@ -154,22 +154,24 @@ def _loss(name: str, loss: Callable, finish: Callable = lambda x: x, **declared:
     return Metric(name, "numbers", partial(_mean, loss, finish), **_ERROR, **declared)
 
 
-_ERROR: dict[str, Any] = {"greater_is_better": False, "bounds": (0, inf)}
-_SKILL: dict[str, Any] = {"bounds": (-inf, 1), "undefined": "the true values are all the same"}
-_LOGS: dict[str, Any] = {
-    "use": "The values are positive and very spread out, so that ratios matter.",
-    "trap": "It needs values that are not negative, and rewards aiming below the mean.",
-    "lazy": "The best constant is close to the geometric mean.",
-    "truth_domain": NOT_NEGATIVE,
-    "output_domain": NOT_NEGATIVE,
-}
-_TWEEDIE: dict[str, Any] = {
-    "use": "The target is often 0 and otherwise a skewed amount, such as a policy's claims.",
-    "trap": "One prediction that is 0 or negative leaves it undefined.",
-    "lazy": "The best constant is the mean.",
-    "truth_domain": NOT_NEGATIVE,
-    "output_domain": POSITIVE,
-}
+_ERROR: frozendict[str, Any] = frozendict(greater_is_better=False, bounds=(0, inf))
+_SKILL: frozendict[str, Any] = frozendict(
+    bounds=(-inf, 1), undefined="the true values are all the same"
+)
+_LOGS: frozendict[str, Any] = frozendict(
+    use="The values are positive and very spread out, so that ratios matter.",
+    trap="It needs values that are not negative, and rewards aiming below the mean.",
+    lazy="The best constant is close to the geometric mean.",
+    truth_domain=NOT_NEGATIVE,
+    output_domain=NOT_NEGATIVE,
+)
+_TWEEDIE: frozendict[str, Any] = frozendict(
+    use="The target is often 0 and otherwise a skewed amount, such as a policy's claims.",
+    trap="One prediction that is 0 or negative leaves it undefined.",
+    lazy="The best constant is the mean.",
+    truth_domain=NOT_NEGATIVE,
+    output_domain=POSITIVE,
+)
 
 METRICS = (
     _loss(

@@ -106,19 +106,19 @@ def _pairwise(name: str, formula: Callable, **declared: Any) -> Metric:
     return Metric(name, "scores", partial(_binary, formula), two_classes=True, **declared)
 
 
-_AUC_FORMS = {
-    "ovr": ("macro", "each class against the rest"),
-    "ovr_weighted": ("weighted", "each class against the rest, weighted by its size"),
-    "ovo": ("ovo", "each pair of classes"),
-    "ovo_weighted": ("ovo_weighted", "each pair of classes, weighted by its size"),
-}
+_AUC_FORMS = frozendict(
+    ovr=("macro", "each class against the rest"),
+    ovr_weighted=("weighted", "each class against the rest, weighted by its size"),
+    ovo=("ovo", "each pair of classes"),
+    ovo_weighted=("ovo_weighted", "each pair of classes, weighted by its size"),
+)
 _AT_THE_CUT = "Rows that tie at the cut, and a row that the cut divides, count in proportion."
-_TOP_K: dict[str, Any] = {
-    "use": "There are many classes, and a short list of answers is good enough.",
-    "trap": "With few classes it is close to 1 for any model.",
-    "lazy": "Always listing the largest classes scores their joint share.",
-    "unfit": _too_few_classes,
-}
+_TOP_K: frozendict[str, Any] = frozendict(
+    use="There are many classes, and a short list of answers is good enough.",
+    trap="With few classes it is close to 1 for any model.",
+    lazy="Always listing the largest classes scores their joint share.",
+    unfit=_too_few_classes,
+)
 
 METRICS = (
     _pairwise(

@@ -24,9 +24,9 @@ def _of_class(probabilities: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def _log_losses(codes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     tiny = np.finfo(probabilities.dtype).eps
-    given = _of_class(probabilities, codes).astype(float, copy=False)
-    np.log(given.clip(tiny, 1 - tiny, out=given), out=given)
-    return np.negative(given, out=given)
+    own = _of_class(probabilities, codes).astype(float, copy=False)
+    np.log(own.clip(tiny, 1 - tiny, out=own), out=own)
+    return np.negative(own, out=own)
 
 
 def _squared_errors(codes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -83,12 +83,12 @@ def _calibration_error(truth: Truth, output: Any) -> Statistic:
     return Weighted(len(truth), evaluate, truth.weight)
 
 
-_SKILL: dict[str, Any] = {
-    "use": "The probabilities are used, and the score should be read against a lazy model.",
-    "lazy": "Always giving the classes' shares scores 0.",
-    "bounds": (-inf, 1),
-    "undefined": "the rows hold one class only",
-}
+_SKILL: frozendict[str, Any] = frozendict(
+    use="The probabilities are used, and the score should be read against a lazy model.",
+    lazy="Always giving the classes' shares scores 0.",
+    bounds=(-inf, 1),
+    undefined="the rows hold one class only",
+)
 
 METRICS = (
     Metric(

@@ -31,7 +31,7 @@ def metric_name(metric: Any) -> str:
     is_scorer = hasattr(metric, "_score_func")
     function, options = (metric._score_func, metric._kwargs) if is_scorer else (metric, {})
     if isinstance(function, partial) and not function.args:
-        function, options = function.func, function.keywords | options
+        options, function = function.keywords | options, function.func
     label = getattr(function, "__name__", type(function).__name__)
     parameters = inspect.signature(function).parameters
     try:
@@ -98,7 +98,7 @@ def _built_in(function: Callable, options: dict, needs: Needs, sign: int | None)
 def _greater_is_better(function: Callable, label: str, needs: Needs) -> bool:
     """Whether right answers score higher than wrong ones, on the first example that tells."""
     codes = np.arange(12) % 2
-    examples = [(codes, 0.1 + 0.8 * codes, 0.9 - 0.8 * codes)]
+    examples: list[tuple[np.ndarray, ...]] = [(codes, 0.1 + 0.8 * codes, 0.9 - 0.8 * codes)]
     if needs == "labels":
         amounts, words = np.geomspace(1, 1e4, 12), np.array(["no", "yes"], object)
         examples = [(amounts, amounts, amounts[::-1]), (codes, codes, 1 - codes)]

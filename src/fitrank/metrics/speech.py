@@ -83,12 +83,12 @@ def _digest(split: Split, unit: str, references: Sequence[Any], texts: Sequence[
     return Means([errors, lengths], lambda e, n: np.where(n > 0, e / n, np.nan), details=details)
 
 
-_RATE: dict[str, Any] = {
-    "lazy": "Saying nothing scores 1.",
-    "greater_is_better": False,
-    "bounds": (0, inf),
-    "undefined": "the references are empty",
-}
+_RATE: frozendict[str, Any] = frozendict(
+    lazy="Saying nothing scores 1.",
+    greater_is_better=False,
+    bounds=(0, inf),
+    undefined="the references are empty",
+)
 _POOLED = "Errors are pooled over the sentences. Of a reference's alternatives, the closest counts."
 
 METRICS = (

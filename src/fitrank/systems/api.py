@@ -10,24 +10,22 @@ generated images.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
+lazy from pydantic import ValidationError
 
 from fitrank.errors import ConfigError, nearest
 from fitrank.metrics import get_metric
-from fitrank.systems.given import Options
+from fitrank.systems.inputs import Options
 from fitrank.systems.sources import Sources
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from fitrank.decisions import CostSpec
+lazy from fitrank.systems.leaderboard import interval_of, no_interval, rank_systems
 
 
 def _cost_spec(costs: Any) -> Any:
-    from pydantic import ValidationError
-
-    from fitrank.decisions import CostSpec
-
     try:
-        return CostSpec.model_validate(costs)
+        return CostSpec.validate(costs)
     except ValidationError as error:
         first = error.errors()[0]
         raise ConfigError(
@@ -69,8 +67,6 @@ def interval(
     **options: Any,
 ) -> tuple[float, float]:
     """The score's 95% interval, from resampling the rows, queries, sentences or images."""
-    from fitrank.systems.board import interval_of, no_interval
-
     declared = get_metric(metric)
     sources = make_sources([truth], {"predicted": predicted}, **options)
     statistic, value, paired = sources.measure(declared, "predicted")
@@ -94,8 +90,6 @@ def compare(
     `attrs["notes"]` states the conventions, and `attrs["details"]` holds such figures as the
     substitutions, deletions and insertions behind a word error rate.
     """
-    from fitrank.systems.board import rank_systems
-
     if not isinstance(systems, Mapping):
         raise ConfigError("Give the systems as {name: predicted}.")
     metrics = [get_metric(name) for name in ([metric] if isinstance(metric, str) else metric)]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitrank.data import find_label, list_classes
-from fitrank.systems.given import Given, as_numbers
+from fitrank.systems.inputs import Input, as_numbers
 
 MAX_CLASSES = 100_000
 ZERO_ONE = [0, 1]
@@ -17,12 +17,12 @@ def is_missing(label: Any) -> bool:
     return label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>", "NaT"))
 
 
-def _whole(given: Given, values: np.ndarray) -> np.ndarray:
+def _whole(data: Input, values: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         whole = values.astype(np.int64)
     if (odd := whole != values).any():
-        as_numbers(given, values)
-        given.fail(
+        as_numbers(data, values)
+        data.fail(
             odd.argmax(),
             f"{values[odd.argmax()]:g} is not a class. This metric judges classes: apply a "
             "threshold first, or choose one for scores (roc_auc) or for numbers (r2).",
@@ -31,7 +31,10 @@ def _whole(given: Given, values: np.ndarray) -> np.ndarray:
 
 
 def _as_words(text: np.ndarray) -> list[np.ndarray]:
-    """Fixed-width text as columns of integers, which NumPy compares many times faster."""
+    """Fixed-width text as columns of integers, which NumPy compares many times faster.
+
+    pandas and Arrow convert such text before they encode it, and take 30 times as long.
+    """
     letters = np.ascontiguousarray(text).view(np.uint32)
     narrow = np.min_scalar_type(letters.max())
     width = text.itemsize // 4 * narrow.itemsize
@@ -77,7 +80,7 @@ def _by_counting(values: np.ndarray, bits: int) -> tuple[np.ndarray, list] | Non
     return codes, [low + each for each in np.flatnonzero(present).tolist()]
 
 
-def encode(given: Given, values: np.ndarray) -> tuple[np.ndarray, list]:
+def encode(data: Input, values: np.ndarray) -> tuple[np.ndarray, list]:
     """Codes, and the sorted classes that they stand for. Labels 0 and 1 always make two."""
     kind = values.dtype.kind
     if kind == "b":
@@ -85,42 +88,42 @@ def encode(given: Given, values: np.ndarray) -> tuple[np.ndarray, list]:
     if kind in "fU" and (found := _by_comparison(values, 16)):
         return found
     if kind in "iuf":
-        values = _whole(given, values) if kind == "f" else values
+        values = _whole(data, values) if kind == "f" else values
         # One pass finds the commonest case, in which the labels are their own codes.
         bits = int(np.bitwise_or.reduce(values))
         if 0 <= bits <= 1:
             return values.astype(np.uint8), ZERO_ONE
         if found := _by_comparison(values, 2) or _by_counting(values, bits):
             return found
-    return _encode_objects(given, values.tolist())
+    return _encode_objects(data, values.tolist())
 
 
-def _encode_objects(given: Given, labels: list) -> tuple[np.ndarray, list]:
+def _encode_objects(data: Input, labels: list) -> tuple[np.ndarray, list]:
     try:
         found = list(dict.fromkeys(labels))
     except TypeError:
-        given.fail(0, "each row must hold one label.")
+        data.fail(0, "each row must hold one label.")
     if any(map(is_missing, found)):
-        given.fail([*map(is_missing, labels)].index(True), "the label is missing.")
+        data.fail([*map(is_missing, labels)].index(True), "the label is missing.")
     if len(found) > MAX_CLASSES:
-        given.fail(labels.index(found[MAX_CLASSES]), f"there are over {MAX_CLASSES:,} classes.")
+        data.fail(labels.index(found[MAX_CLASSES]), f"there are over {MAX_CLASSES:,} classes.")
     try:
         found.sort()
     except TypeError:
         odd = next((i for i, x in enumerate(labels) if type(x) is not type(labels[0])), 0)
-        given.fail(odd, f"{labels[odd]!r} and {labels[0]!r} are labels of different types.")
+        data.fail(odd, f"{labels[odd]!r} and {labels[0]!r} are labels of different types.")
     codes = {label: code for code, label in enumerate(found)}
     return np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels)), found
 
 
 def recode(
-    given: Given, values: np.ndarray, classes: list, closed: bool, loose: bool
+    data: Input, values: np.ndarray, classes: list, closed: bool, loose: bool
 ) -> tuple[np.ndarray, list]:
     """Predicted labels as codes of the true classes, with new ones added unless `closed`.
 
     If `loose`, as in a file, Yes stands for yes. In memory, that difference is the user's own.
     """
-    codes, found = encode(given, values)
+    codes, found = encode(data, values)
     if found == classes:
         return codes, classes
     known = {label: code for code, label in enumerate(classes)}
@@ -132,7 +135,7 @@ def recode(
         if target is None and len(classes) * len(used) <= 10**6:
             target = find_label(label, classes)
             if target is not None and not loose and {type(label), type(classes[target])} == {str}:
-                given.fail(
+                data.fail(
                     (codes == code).argmax(), f'the truth spells "{label}" as "{classes[target]}".'
                 )
         if target is None:
@@ -142,7 +145,5 @@ def recode(
     foreign = isinstance(extended[-1], str) != isinstance(classes[0], str)
     if len(extended) > len(classes) and (closed or foreign):
         row = (mapping[codes] >= len(classes)).argmax()
-        given.fail(
-            row, f'"{found[codes[row]]}" is not one of the classes: {list_classes(classes)}.'
-        )
+        data.fail(row, f'"{found[codes[row]]}" is not one of the classes: {list_classes(classes)}.')
     return mapping.take(codes), extended

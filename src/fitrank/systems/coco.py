@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from fitrank.errors import DataError
 from fitrank.metrics import Box, Metric
 from fitrank.systems.files import read_text
-from fitrank.systems.given import Given, Options, Paired, is_path
+from fitrank.systems.inputs import Input, Options, Paired, is_path
 
 MAX_BOXES_AN_IMAGE = 5_000
 
@@ -55,7 +55,7 @@ _ANNOTATIONS, _DETECTIONS = TypeAdapter(_Annotations), TypeAdapter(list[_Detecti
 
 
 @dataclass(frozen=True)
-class _Scenes(Given):
+class _Scenes(Input):
     categories: frozenset[int] = frozenset()
 
 
@@ -87,7 +87,7 @@ def _by_image(truth: _Scenes, name: str, objects: list) -> list[list[Box]]:
     return list(images.values())
 
 
-def load_annotations(source: Any, name: str, options: Options) -> Given:
+def load_annotations(source: Any, name: str, options: Options) -> Input:
     parsed = _parse(
         _ANNOTATIONS, source, name, options, "COCO's images, annotations and categories"
     )
@@ -98,11 +98,11 @@ def load_annotations(source: Any, name: str, options: Options) -> Given:
     return replace(truth, units=_by_image(truth, f"{name}['annotations']", parsed.annotations))
 
 
-def load_detections(source: Any, name: str, options: Options) -> Given:
+def load_detections(source: Any, name: str, options: Options) -> Input:
     expected = "a list of COCO detections, each with image_id, category_id, bbox and score"
-    return Given(name, _parse(_DETECTIONS, source, name, options, expected), unit="detection")
+    return Input(name, _parse(_DETECTIONS, source, name, options, expected), unit="detection")
 
 
-def pair(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
+def pair(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
     assert isinstance(truth, _Scenes)
     return Paired(truth.units, _by_image(truth, output.name, output.units))

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitrank.errors import ConfigError, DataError, nearest
 from fitrank.systems.classes import is_missing
-from fitrank.systems.given import Given, Options, as_array, as_numbers, is_path
+from fitrank.systems.inputs import Input, Options, as_array, as_numbers, is_path
 
 PREFIX = "probability_"
 
@@ -72,17 +72,17 @@ def _column(table: Any, name: str, key: Any, option: str) -> np.ndarray:
     return np.asarray(table[table.columns[names.index(column)]])
 
 
-def _with_ids(given: Given, table: Any, options: Options) -> Given:
+def _with_ids(data: Input, table: Any, options: Options) -> Input:
     if not options.id:
-        return given
+        return data
     if table is None:
-        raise ConfigError(f'{given.name} is an array, so it has no column "{options.id}".')
-    ids = _column(table, given.name, options.id, "--id").tolist()
+        raise ConfigError(f'{data.name} is an array, so it has no column "{options.id}".')
+    ids = _column(table, data.name, options.id, "--id").tolist()
     if set(map(type, ids)) != {str}:
         if any(gaps := [*map(is_missing, ids)]):
-            given.fail(gaps.index(True), f'"{options.id}" is empty.')
+            data.fail(gaps.index(True), f'"{options.id}" is empty.')
         ids = [str(each).removesuffix(".0") if type(each) is float else str(each) for each in ids]
-    return replace(given, ids=list(map(str.strip, ids)))
+    return replace(data, ids=list(map(str.strip, ids)))
 
 
 def _array(source: Any, name: str, most_axes: int) -> np.ndarray:
@@ -95,18 +95,18 @@ def _array(source: Any, name: str, most_axes: int) -> np.ndarray:
 
 
 def _weights(weight: Any, truth: str, size: int) -> np.ndarray:
-    given = Given("weight", None)
-    values = as_numbers(given, _array(weight, "weight", 1)).astype(float, copy=False)
+    data = Input("weight", None)
+    values = as_numbers(data, _array(weight, "weight", 1)).astype(float, copy=False)
     if len(values) != size:
         raise DataError(f"There are {len(values):,} weights, and {truth} has {size:,} rows.")
     if size and values.min() < 0:
-        given.fail(values.argmin(), f"{values.min():g} is negative.")
+        data.fail(values.argmin(), f"{values.min():g} is negative.")
     if not values.any():
         raise DataError("The weights are all 0, so there is nothing to score.")
     return values
 
 
-def load_truth(source: Any, name: str, options: Options) -> Given:
+def load_truth(source: Any, name: str, options: Options) -> Input:
     weight, table = options.weight, None
     notes: tuple[str, ...] = ()
     if is_path(source) or hasattr(source, "columns"):
@@ -127,13 +127,13 @@ def load_truth(source: Any, name: str, options: Options) -> Given:
         values = _array(source, name, 1)
     if weight is not None:
         weight = _weights(weight, name, len(values))
-    given = Given(name, Columns(values, None, {}, weight, table, is_path(source)), notes=notes)
-    return _with_ids(given, table, options)
+    data = Input(name, Columns(values, None, {}, weight, table, is_path(source)), notes=notes)
+    return _with_ids(data, table, options)
 
 
-def load_output(source: Any, name: str, options: Options) -> Given:
+def load_output(source: Any, name: str, options: Options) -> Input:
     if not (is_path(source) or hasattr(source, "columns")):
-        return _with_ids(Given(name, Columns(_array(source, name, 2))), None, options)
+        return _with_ids(Input(name, Columns(_array(source, name, 2))), None, options)
     table, notes = _open(source, options, {options.id, "prediction", "probability"})
     names = [each for each in table.columns if isinstance(each, str)]
     found = {
@@ -148,7 +148,7 @@ def load_output(source: Any, name: str, options: Options) -> Given:
             f'{name} has no column "prediction", "probability" or "{PREFIX}<class>". '
             f"Its columns are: {', '.join(map(str, table.columns[:20]))}."
         )
-    given = Given(
+    data = Input(
         name, Columns(values, probability, by_class, from_file=is_path(source)), notes=notes
     )
-    return _with_ids(given, table, options)
+    return _with_ids(data, table, options)

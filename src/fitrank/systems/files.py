@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fitrank.errors import DataError
-from fitrank.systems.given import Options
+from fitrank.systems.inputs import Options
 from fitrank.tables import open_text, undecodable
 
 MAX_FILE_BYTES = 1 << 30

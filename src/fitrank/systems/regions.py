@@ -8,8 +8,8 @@ import numpy as np
 
 from fitrank.errors import DataError
 from fitrank.metrics import Metric
-from fitrank.systems.given import (
-    Given,
+from fitrank.systems.inputs import (
+    Input,
     Options,
     Paired,
     as_array,
@@ -19,6 +19,7 @@ from fitrank.systems.given import (
     order_like,
 )
 from fitrank.systems.pictures import load_images, pair_masks
+lazy from fitrank.systems import coco
 
 
 def _is_coco(source: Any) -> bool:
@@ -29,50 +30,44 @@ def _is_coco(source: Any) -> bool:
     return isinstance(source, Mapping)
 
 
-def _load(source: Any, name: str, options: Options) -> Given:
+def _load(source: Any, name: str, options: Options) -> Input:
     if not (is_path(source) or is_list_of_images(source, name)):
         boxes = as_array(source, name)
         if boxes.ndim in (1, 2) and boxes.shape[-1] == 4 and boxes.dtype != bool:
-            given = Given(name, None, unit="box")
-            boxes = as_numbers(given, boxes.reshape(-1, 4)).astype(float)
+            data = Input(name, None, unit="box")
+            boxes = as_numbers(data, boxes.reshape(-1, 4)).astype(float)
             if (negative := (boxes[:, 2:] < 0).any(1)).any():
-                given.fail(
+                data.fail(
                     negative.argmax(), "a box is x, y, width, height, and sizes are not negative."
                 )
-            return Given(name, boxes, unit="box")
+            return Input(name, boxes, unit="box")
     return load_images(source, name, options, mask=True)
 
 
-def load_truth(source: Any, name: str, options: Options) -> Given:
+def load_truth(source: Any, name: str, options: Options) -> Input:
     if not _is_coco(source):
         return _load(source, name, options)
-    from fitrank.systems.coco import load_annotations
-
-    return load_annotations(source, name, options)
+    return coco.load_annotations(source, name, options)
 
 
-def load_output(source: Any, name: str, options: Options) -> Given:
+def load_output(source: Any, name: str, options: Options) -> Input:
     if not _is_coco(source):
         return _load(source, name, options)
-    from fitrank.systems.coco import load_detections
-
-    return load_detections(source, name, options)
+    return coco.load_detections(source, name, options)
 
 
-def _kind(given: Given) -> str:
-    if isinstance(given.units, list):
+def _kind(data: Input) -> str:
+    if isinstance(data.units, list):
         return "COCO boxes"
-    return "boxes" if given.unit == "box" else "masks"
+    return "boxes" if data.unit == "box" else "masks"
 
 
-def pair(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
+def pair(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
     if (kind := _kind(truth)) != _kind(output):
         raise DataError(f"{truth.name} holds {kind}, and {output.name} holds {_kind(output)}.")
     if kind == "masks":
         return pair_masks(truth, output)
     if kind == "COCO boxes":
-        from fitrank.systems import coco
-
         return coco.pair(metric, truth, output, options)
     order_like(truth, output)
     if len(truth.units) > 1 and np.isin([truth.units, output.units], (0, 1)).all():

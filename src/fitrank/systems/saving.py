@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fitrank.runs import markdown_table
-from fitrank.systems.board import Board
+from fitrank.systems.leaderboard import Leaderboard
 from fitrank.tables import write_table
 
 
@@ -22,7 +22,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def verdict(board: Board) -> dict[str, Any]:
+def verdict(board: Leaderboard) -> dict[str, Any]:
     winner, metric = board.entries[0], board.metrics[0].name
     return {
         "metric": metric,
@@ -38,7 +38,7 @@ def verdict(board: Board) -> dict[str, Any]:
     }
 
 
-def save(board: Board, folder: Path) -> None:
+def save(board: Leaderboard, folder: Path) -> None:
     frame = board.frame()
     write_table(frame, folder / "leaderboard.csv")
     (folder / "leaderboard.md").write_text(markdown_table(frame), "utf-8", errors="replace")

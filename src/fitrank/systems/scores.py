@@ -8,10 +8,10 @@ from fitrank.data import find_label
 from fitrank.errors import DataError
 from fitrank.metrics import Metric, Output
 from fitrank.systems.columns import PREFIX, Columns
-from fitrank.systems.given import Given, as_numbers, as_probabilities
+from fitrank.systems.inputs import Input, as_numbers, as_probabilities
 
 
-def _class_columns(output: Given, classes: list) -> tuple[np.ndarray, list]:
+def _class_columns(output: Input, classes: list) -> tuple[np.ndarray, list]:
     """The probabilities in the order of the classes, then those of classes with no true row."""
     by_class = output.units.by_class
     names = list(by_class)
@@ -23,7 +23,7 @@ def _class_columns(output: Given, classes: list) -> tuple[np.ndarray, list]:
     return np.array([as_numbers(output, by_class[name]) for name in ordered]).T, classes + others
 
 
-def _refuse_hard_labels(metric: Metric, output: Given, values: np.ndarray, classes: list) -> None:
+def _refuse_hard_labels(metric: Metric, output: Input, values: np.ndarray, classes: list) -> None:
     def only_labels(part: np.ndarray) -> bool:
         return bool(np.isin(part, [0, 1, *(x for x in classes if not isinstance(x, str))]).all())
 
@@ -40,7 +40,7 @@ def _refuse_hard_labels(metric: Metric, output: Given, values: np.ndarray, class
         )
 
 
-def offered(metric: Metric, output: Given, classes: list) -> tuple[np.ndarray, list, bool]:
+def offered(metric: Metric, output: Input, classes: list) -> tuple[np.ndarray, list, bool]:
     """The scores on offer, the classes that they cover, and whether they are probabilities."""
     columns: Columns = output.units
     if columns.by_class and (len(columns.by_class) > 1 or columns.probability is None):

@@ -10,13 +10,13 @@ from fitrank.errors import ConfigError, DataError
 from fitrank.metrics import Domain, Metric, Output, Truth, refusal
 from fitrank.systems.classes import ZERO_ONE, encode, recode
 from fitrank.systems.columns import PREFIX
-from fitrank.systems.given import Given, Options, Paired, as_numbers, order_like
+from fitrank.systems.inputs import Input, Options, Paired, as_numbers, order_like
 from fitrank.systems.scores import as_output, cut_for, for_both, offered, owner_of
 
 _NAME_IT = "--positive (in Python, positive=)"
 
 
-def pair(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
+def pair(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
     if (order := order_like(truth, output)) is not None:
         output = replace(output, units=output.units.take(np.array(order)), ids=truth.ids)
     if metric.needs_costs and options.costs is None:
@@ -29,13 +29,13 @@ def pair(metric: Metric, truth: Given, output: Given, options: Options) -> Paire
     return _class_scores(metric, truth, output, options, cut)
 
 
-def _costs(metric: Metric, truth: Given, options: Options, classes: Any, positive: Any) -> Any:
+def _costs(metric: Metric, truth: Input, options: Options, classes: Any, positive: Any) -> Any:
     if not metric.needs_costs:
         return None
     return options.costs.resolve(np.array(classes), positive, truth.units.table)
 
 
-def _numbers(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
+def _numbers(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
     if output.units.values is None or output.units.values.ndim != 1:
         raise DataError(f'{metric.name} needs one "prediction" a row, which {output.name} lacks.')
 
@@ -55,16 +55,16 @@ def _numbers(metric: Metric, truth: Given, output: Given, options: Options) -> P
     return Paired(actual, Output(sides[1]), postponed=checked)
 
 
-def _within(metric: Metric, given: Given, domain: Domain | None) -> np.ndarray:
-    values = as_numbers(given, given.units.values).astype(float, copy=False)
+def _within(metric: Metric, data: Input, domain: Domain | None) -> np.ndarray:
+    values = as_numbers(data, data.units.values).astype(float, copy=False)
     if domain and (outside := domain.excludes(values)).any():
         problem = f"{metric.name} is undefined for a value that is {domain.breach}."
-        given.fail(outside.argmax(), f"{problem} Try mean_absolute_error.")
+        data.fail(outside.argmax(), f"{problem} Try mean_absolute_error.")
     return values
 
 
 def _truth(
-    metric: Metric, truth: Given, options: Options, codes: np.ndarray, classes: list
+    metric: Metric, truth: Input, options: Options, codes: np.ndarray, classes: list
 ) -> tuple[Truth, tuple[str, ...]]:
     obvious = classes is ZERO_ONE and options.positive is None
     positive = 1 if obvious else positive_class(classes, options.positive)
@@ -76,14 +76,14 @@ def _truth(
 
 
 def _predicted(
-    truth: Given, output: Given, classes: list, two_classes: bool
+    truth: Input, output: Input, classes: list, two_classes: bool
 ) -> tuple[np.ndarray, list]:
     closed = two_classes and len(classes) == 2
     loose = truth.units.from_file or output.units.from_file
     return recode(output, output.units.values, classes, closed, loose)
 
 
-def _labels(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
+def _labels(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
     codes, classes = encode(truth, truth.units.values)
     if output.units.values.ndim != 1:
         raise DataError(f"{metric.name} needs one label a row, and {output.name} has several.")
@@ -93,7 +93,7 @@ def _labels(metric: Metric, truth: Given, output: Given, options: Options) -> Pa
 
 
 def _class_scores(
-    metric: Metric, truth: Given, output: Given, options: Options, cut: float | None
+    metric: Metric, truth: Input, output: Input, options: Options, cut: float | None
 ) -> Paired:
     codes, classes = encode(truth, truth.units.values)
     scores, classes, probable = offered(metric, output, classes)

@@ -14,7 +14,7 @@ import numpy as np
 from fitrank.errors import ConfigError, DataError
 from fitrank.metrics import Metric, Slots
 from fitrank.systems.files import read_lines
-from fitrank.systems.given import Given, Options, Paired, aligned, is_path
+from fitrank.systems.inputs import Input, Options, Paired, aligned, is_path
 
 # Edit distance grows with the square of a sentence's length.
 MAX_CHARACTERS = 200_000
@@ -50,7 +50,7 @@ def _slots(text: str, place: str) -> Slots:
     )
 
 
-def _parse_trn(lines: list[str], name: str) -> Given:
+def _parse_trn(lines: list[str], name: str) -> Input:
     sentences: list[str | Slots] = []
     ids = []
     for number, line in enumerate(lines, 1):
@@ -65,10 +65,10 @@ def _parse_trn(lines: list[str], name: str) -> Given:
         )
         # sclite, whose format this is, does not mind the case of ids.
         ids.append(key[:-1].strip().lower())
-    return Given(name, sentences, ids, "utterance")
+    return Input(name, sentences, ids, "utterance")
 
 
-def load_sentences(source: Any, name: str, options: Options) -> Given:
+def load_sentences(source: Any, name: str, options: Options) -> Input:
     """Each unit is a text, a list of texts that are all right, or a trn line's `Slots`."""
     if isinstance(source, os.PathLike):
         lines, notes = read_lines(source, options)
@@ -78,21 +78,21 @@ def load_sentences(source: Any, name: str, options: Options) -> Given:
                 "letter with a separate accent differs from the same letter in one character.",
             )
         is_trn = Path(source).name.lower().endswith((".trn", ".trn.gz"))
-        given = _parse_trn(lines, name) if is_trn else Given(name, lines, unit="line")
-        return replace(given, notes=notes)
-    given = Given(name, _listed(source, name, "strings"), unit="sentence")
-    for position, each in enumerate(given.units):
+        data = _parse_trn(lines, name) if is_trn else Input(name, lines, unit="line")
+        return replace(data, notes=notes)
+    data = Input(name, _listed(source, name, "strings"), unit="sentence")
+    for position, each in enumerate(data.units):
         if not isinstance(each, str):
             several = (
                 isinstance(each, list | tuple | np.ndarray) and np.ndim(np.array(each, object)) == 1
             )
             if not (several and len(each) and all(isinstance(text, str) for text in each)):
-                given.fail(position, f"{each!r:.40} is not a string.")
-            given.units[position] = list(each)
-    return given
+                data.fail(position, f"{each!r:.40} is not a string.")
+            data.units[position] = list(each)
+    return data
 
 
-def merge_references(references: Sequence[Given]) -> Given:
+def merge_references(references: Sequence[Input]) -> Input:
     first = references[0]
     streams = [aligned(first, each) for each in references]
     for each in streams:
@@ -101,17 +101,17 @@ def merge_references(references: Sequence[Given]) -> Given:
     return replace(first, units=units, notes=sum((each.notes for each in references), ()))
 
 
-def _only(given: Given, kinds: tuple[type, ...], problem: str) -> None:
-    for position, each in enumerate(given.units):
+def _only(data: Input, kinds: tuple[type, ...], problem: str) -> None:
+    for position, each in enumerate(data.units):
         if not isinstance(each, kinds):
-            given.fail(position, problem)
+            data.fail(position, problem)
 
 
 def _lower(text: Any) -> Any:
     return text.lower() if isinstance(text, str) else type(text)(map(_lower, text))
 
 
-def pair_sentences(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
+def pair_sentences(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
     output = aligned(truth, output)
     _only(output, (str,), "an output is one text. Only a reference can have alternatives.")
     references, texts = truth.units, list(output.units)
@@ -169,7 +169,7 @@ def _logs(record: Any, place: str) -> np.ndarray:
     return np.array(record, float)
 
 
-def load_log_probabilities(source: Any, name: str, options: Options) -> Given:
+def load_log_probabilities(source: Any, name: str, options: Options) -> Input:
     if is_path(source):
         lines, _ = read_lines(source, options)
         placed = [(f"{name}, line {n}", line) for n, line in enumerate(lines, 1) if line.strip()]
@@ -184,10 +184,10 @@ def load_log_probabilities(source: Any, name: str, options: Options) -> Given:
     if options.id and len(ids) < len(records):
         raise ConfigError(f'Not every line of {name} has "{key}" (--id).')
     units = [_logs(each, place) for place, each in records]
-    return Given(name, units, ids if len(ids) == len(units) else None, "text")
+    return Input(name, units, ids if len(ids) == len(units) else None, "text")
 
 
-def pair_log_probabilities(metric: Metric, first: Given, output: Given, options: Options) -> Paired:
+def pair_log_probabilities(metric: Metric, first: Input, output: Input, options: Options) -> Paired:
     texts = list(aligned(first, output).units)
     if list(map(len, texts)) == list(map(len, first.units)):
         return Paired(None, texts)

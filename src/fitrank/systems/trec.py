@@ -10,7 +10,7 @@ import numpy as np
 from fitrank.errors import DataError
 from fitrank.metrics import Metric
 from fitrank.systems.files import read_lines
-from fitrank.systems.given import Given, Options, Paired, aligned, is_path
+from fitrank.systems.inputs import Input, Options, Paired, aligned, is_path
 
 _JUDGEMENT = ("query", "0", "document", "grade")
 _RESULT = ("query", "Q0", "document", "rank", "score", "tag")
@@ -43,26 +43,26 @@ def _parse(lines: list[str], name: str, layout: tuple[str, ...], what: str) -> d
     return queries
 
 
-def _load(source: Any, name: str, options: Options, layout: tuple[str, ...], what: str) -> Given:
+def _load(source: Any, name: str, options: Options, layout: tuple[str, ...], what: str) -> Input:
     if is_path(source):
         lines, notes = read_lines(source, options)
         queries = _parse(lines, name, layout, what)
-        return Given(name, list(queries.values()), list(queries), "query", notes)
+        return Input(name, list(queries.values()), list(queries), "query", notes)
     if not isinstance(source, Mapping):
         raise DataError(f"{name} must be {{query: {{document: {what}}}}}, or a TREC file's path.")
-    given = Given(name, [], list(map(str, source)), "query")
+    data = Input(name, [], list(map(str, source)), "query")
     for position, documents in enumerate(source.values()):
         if not isinstance(documents, Mapping):
-            given.fail(position, f"expected {{document: {what}}}.")
+            data.fail(position, f"expected {{document: {what}}}.")
         numbers = {str(document): _number(value) for document, value in documents.items()}
         if not all(map(math.isfinite, numbers.values())):
             odd = next(key for key, value in numbers.items() if not math.isfinite(value))
-            given.fail(position, f'the {what} of document "{odd}" is not a finite number.')
-        given.units.append(numbers)
-    return given
+            data.fail(position, f'the {what} of document "{odd}" is not a finite number.')
+        data.units.append(numbers)
+    return data
 
 
-def load_judgements(source: Any, name: str, options: Options) -> Given:
+def load_judgements(source: Any, name: str, options: Options) -> Input:
     return _load(source, name, options, _JUDGEMENT, "grade")
 
 
@@ -73,12 +73,12 @@ def _ranked(scores: dict[str, float]) -> list[str]:
     return [document for _, document in sorted(zip(rounded, scores, strict=True), reverse=True)]
 
 
-def load_run(source: Any, name: str, options: Options) -> Given:
-    given = _load(source, name, options, _RESULT, "score")
-    return replace(given, units=[*map(_ranked, given.units)])
+def load_run(source: Any, name: str, options: Options) -> Input:
+    data = _load(source, name, options, _RESULT, "score")
+    return replace(data, units=[*map(_ranked, data.units)])
 
 
-def pair(metric: Metric, truth: Given, output: Given, options: Options) -> Paired:
+def pair(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
     if not options.all_judged:
         advice = "With --all-judged, unanswered queries score 0 and unjudged ones are left out."
         return Paired(truth.units, aligned(truth, output, advice).units)

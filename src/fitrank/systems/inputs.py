@@ -31,7 +31,7 @@ class Options(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Given:
+class Input:
     """Checked units (rows, queries, sentences, images), with their ids when they have any.
 
     `notes` state what reading them skipped, retyped or assumed.
@@ -84,16 +84,16 @@ def _some(ids: Sequence[Any]) -> str:
     return ", ".join(f'"{each}"' for each in ids[:5]) + (", ..." if len(ids) > 5 else "")
 
 
-def _positions(given: Given) -> dict[Any, int]:
-    assert given.ids is not None
-    positions = dict(zip(given.ids, count()))
-    if len(positions) < len(given.ids):
-        first = next(at for at, key in enumerate(given.ids) if positions[key] != at)
-        given.fail(first, "this id appears twice. Each must appear once.")
+def _positions(data: Input) -> dict[Any, int]:
+    assert data.ids is not None
+    positions = dict(zip(data.ids, count()))
+    if len(positions) < len(data.ids):
+        first = next(at for at, key in enumerate(data.ids) if positions[key] != at)
+        data.fail(first, "this id appears twice. Each must appear once.")
     return positions
 
 
-def order_like(truth: Given, output: Given, advice: str = "") -> list[int] | None:
+def order_like(truth: Input, output: Input, advice: str = "") -> list[int] | None:
     """Where the output has each unit of the truth, or None when they go by position."""
     if truth.ids is None or output.ids is None:
         if len(truth.units) != len(output.units):
@@ -119,7 +119,7 @@ def order_like(truth: Given, output: Given, advice: str = "") -> list[int] | Non
     return order
 
 
-def aligned(truth: Given, output: Given, advice: str = "") -> Given:
+def aligned(truth: Input, output: Input, advice: str = "") -> Input:
     """The output with its units in the truth's order."""
     if (order := order_like(truth, output, advice)) is None:
         return output
@@ -139,7 +139,7 @@ def as_array(source: Any, name: str) -> np.ndarray:
         raise DataError(f"{name} is not an array whose rows are all alike: {error}") from error
 
 
-def as_numbers(given: Given, values: np.ndarray) -> np.ndarray:
+def as_numbers(data: Input, values: np.ndarray) -> np.ndarray:
     """The values as numbers. The first one that is not a finite number is an error."""
     if values.dtype.kind not in "biuf":
         converted = np.empty(values.shape)
@@ -147,27 +147,27 @@ def as_numbers(given: Given, values: np.ndarray) -> np.ndarray:
             try:
                 converted[place] = float(value) if values.dtype.kind in "OUT" else float("")
             except ValueError, TypeError, OverflowError:
-                given.fail(place[0], f'"{value}" is not a number.')
+                data.fail(place[0], f'"{value}" is not a number.')
         values = converted
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         place = tuple(np.argwhere(~np.isfinite(values))[0])
-        given.fail(
+        data.fail(
             place[0], f"the value is {'missing (NaN)' if np.isnan(values[place]) else 'infinite'}."
         )
     return values
 
 
-def as_probabilities(given: Given, values: np.ndarray) -> np.ndarray:
+def as_probabilities(data: Input, values: np.ndarray) -> np.ndarray:
     """Numbers from 0 to 1, whose rows add up to 1 when there is a column for each class."""
     if values.dtype.kind != "f":
-        values = as_numbers(given, values).astype(float)
+        values = as_numbers(data, values).astype(float)
     if not (values.min() >= 0 and values.max() <= 1):
-        place = tuple(np.argwhere((as_numbers(given, values) < 0) | (values > 1))[0])
-        given.fail(place[0], f"{values[place]:g} is not a probability: it is outside 0 to 1.")
+        place = tuple(np.argwhere((as_numbers(data, values) < 0) | (values > 1))[0])
+        data.fail(place[0], f"{values[place]:g} is not a probability: it is outside 0 to 1.")
     if values.ndim == 2:
         sums = values @ np.ones(values.shape[1], values.dtype)
         # The slack is for probabilities that were rounded when they were written.
         if sums.min() < 0.98 or sums.max() > 1.02:
             row = abs(sums - 1).argmax()
-            given.fail(row, f"the probabilities add up to {sums[row]:.4g}, and must add up to 1.")
+            data.fail(row, f"the probabilities add up to {sums[row]:.4g}, and must add up to 1.")
     return values

@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from fitrank.errors import ConfigError, DataError
 from fitrank.metrics import Metric, Statistic
@@ -19,7 +20,7 @@ from fitrank.ranking import (
     sample_noise,
     tied_with_best,
 )
-from fitrank.systems.given import Paired
+from fitrank.systems.inputs import Paired
 from fitrank.systems.sources import Sources
 
 
@@ -34,7 +35,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Board:
+class Leaderboard:
     """The entries from best to worst by the first metric, and what a reader must know.
 
     `expected` is the winner's score, less what it owes to being the best of several.
@@ -54,9 +55,7 @@ class Board:
             rows.append(row)
         return rows
 
-    def frame(self) -> Any:
-        import pandas as pd
-
+    def frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(self.rows())
         frame.attrs["notes"] = self.notes
         frame.attrs["details"] = {entry.system: entry.details for entry in self.entries}
@@ -108,7 +107,7 @@ def _judge(
 
 def rank_systems(
     sources: Sources, metrics: Sequence[Metric], n_resamples: int = 1000, seed: int = 0
-) -> Board:
+) -> Leaderboard:
     metrics = list({metric.name: metric for metric in metrics}.values())
     systems = list(sources.outputs)
     if not (metrics and systems):
@@ -144,4 +143,4 @@ def rank_systems(
     entries = [Entry(s, t, scores[s], details[s]) for s, t in zip(systems, tied, strict=True)]
     entries.sort(key=lambda entry: -metrics[0].sign * entry.scores[metrics[0].name].value)
     told = dict.fromkeys(filter(None, [*sources.notes(), *notes]))
-    return Board(tuple(metrics), tuple(entries), expected, tuple(told))
+    return Leaderboard(tuple(metrics), tuple(entries), expected, tuple(told))
