@@ -1,8 +1,8 @@
 """Importance, slices, mistakes, and the profile of the training rows."""
 
-lazy from fitrank.analysis.effects import ColumnEffect, column_effects
+lazy from fitrank.analysis.effects import ColumnEffect, explain_columns
 lazy from fitrank.analysis.expectations import Expectations, Expected, Habit, Signal, habits
-lazy from fitrank.analysis.importance import column_importance, effort
+lazy from fitrank.analysis.importance import effort
 lazy from fitrank.analysis.mistakes import (
     Errors,
     Stops,

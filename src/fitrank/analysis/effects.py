@@ -1,21 +1,22 @@
 """How the main columns move the prediction: partial dependence (Friedman, 2001)."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from fitrank.analysis.importance import Predict, altered_outputs, effort
+from fitrank.analysis.importance import Predict, altered_outputs, answers, effort, shuffle_columns
 from fitrank.analysis.slices import is_ordered, value_names
 from fitrank.decisions import Rule
-from fitrank.metrics import Output, Truth
+from fitrank.metrics import Metric, Output, Truth
 
 _MOST_COLUMNS, _MOST_VALUES, _MOST_ROWS = 6, 6, 200
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 # A text that fewer rows share is a name or a message, and no category.
 _FEWEST_ROWS = 3
+# A column that moves the prediction less than this share of what the first does gets no chart.
+_LEAST_MOVE = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,19 +33,37 @@ class ColumnEffect:
     average: list[float]
 
 
-def column_effects(
+def explain_columns(
     predict: Predict,
     rule: Rule,
     typed: pd.DataFrame,
     truth: Truth,
-    importance: Mapping[str, tuple[float, float]],
+    metric: Metric,
+    seed: int,
+    predict_us: float | None,
+) -> tuple[dict[str, tuple[float, float]], list[ColumnEffect]]:
+    """Each column's importance with its standard error, and the main columns' effects.
+
+    `typed` holds rows that the model has not seen. Either part is empty when the model is too slow.
+    """
+    shuffled = shuffle_columns(predict, rule, typed, truth, metric, seed, predict_us)
+    moves = shuffled.moves
+    least = _LEAST_MOVE * max(moves.values(), default=0)
+    main = sorted((name for name in moves if moves[name] > least), key=lambda name: -moves[name])
+    return shuffled.losses, _effects(predict, rule, typed, truth, main, seed, predict_us)
+
+
+def _effects(
+    predict: Predict,
+    rule: Rule,
+    typed: pd.DataFrame,
+    truth: Truth,
+    main: list[str],
     seed: int,
     predict_us: float | None,
 ) -> list[ColumnEffect]:
-    """For the columns of most `importance`. The result is empty when the model is too slow."""
-    useful = [name for name, (loss, _) in importance.items() if loss > 0]
-    main = sorted(useful, key=lambda name: -importance[name][0])[:_MOST_COLUMNS]
-    examples = {name: found for name in main if len(found := _examples(typed[name])) > 1}
+    varied = ((name, found) for name in main if len(found := _examples(typed[name])) > 1)
+    examples = dict(islice(varied, _MOST_COLUMNS))
     n_rows = min(effort(len(typed), sum(map(len, examples.values())), predict_us)[0], _MOST_ROWS)
     if not (examples and n_rows):
         return []
@@ -82,8 +101,4 @@ def _examples(column: pd.Series) -> dict[str, int]:
 
 
 def _mean(output: Output, truth: Truth) -> list[float]:
-    values = output.probabilities
-    if values is None:
-        values = output.predicted[:, None]
-        values = values == np.arange(truth.n_classes) if truth.n_classes else values
-    return list(np.average(values, axis=0, weights=truth.weight).tolist())
+    return list(np.average(answers(output, truth), axis=0, weights=truth.weight).tolist())

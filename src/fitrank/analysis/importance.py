@@ -1,6 +1,7 @@
 """Permutation importance of the table's own columns (Breiman, 2001), in a fixed time."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from time import perf_counter
 
@@ -20,6 +21,18 @@ _CELLS_A_CALL = 2_000_000
 _ROWS_OF_OVERHEAD = 200
 
 
+@dataclass(frozen=True)
+class Shuffled:
+    """What shuffling each column does.
+
+    `losses` say how much worse the score gets, each with its standard error. `moves` say how far a
+    row's prediction shifts on average, which needs no labels and so is far less noisy.
+    """
+
+    losses: dict[str, tuple[float, float]] = field(default_factory=dict)
+    moves: dict[str, float] = field(default_factory=dict)
+
+
 def effort(n_rows: int, n_columns: int, predict_us: float | None) -> tuple[int, int]:
     """How many test rows, and shuffles of each column, there is time for. (0, 0) if too few.
 
@@ -33,7 +46,7 @@ def effort(n_rows: int, n_columns: int, predict_us: float | None) -> tuple[int, 
     return rows, min(affordable // rows, _MOST_SHUFFLES, max(1, 2 * _MOST_ROWS // rows))
 
 
-def column_importance(
+def shuffle_columns(
     predict: Predict,
     rule: Rule,
     typed: pd.DataFrame,
@@ -41,17 +54,16 @@ def column_importance(
     metric: Metric,
     seed: int,
     predict_us: float | None,
-) -> dict[str, tuple[float, float]]:
-    """By column, how much worse the score gets when it is shuffled, and the standard error.
+) -> Shuffled:
+    """`typed` holds rows that the model has not seen. The result is empty when it is too slow.
 
-    `typed` holds rows that the model has not seen. The result is empty when the model is too slow
-    or the metric has no value on them. The error is a jackknife over tenths of the rows, so it
-    counts the luck of the rows as well as that of the shuffle.
+    There are no losses where the metric has no value on these rows. Their error is a jackknife over
+    tenths of the rows, so it counts the luck of the rows as well as that of the shuffle.
     """
     names = list(typed)
     n_rows, shuffles = effort(len(truth), len(names), predict_us)
     if not n_rows:
-        return {}
+        return Shuffled()
     rng = np.random.default_rng(seed)
     # Even steps through the sorted target keep the share of each class.
     by_target = np.lexsort((rng.random(len(truth)), truth.values))
@@ -62,19 +74,39 @@ def column_importance(
 
     def merits(own: Output) -> np.ndarray:
         # A row keeps its own costs, even when their column is the one that is shuffled.
-        statistic, score = metric.measure(truth, rule.apply(own, truth.costs))
+        try:
+            statistic, score = metric.measure(truth, rule.apply(own, truth.costs))
+        except Unscorable:
+            return np.full(parts + 1, np.nan)
         without = statistic.resampled(counts) if metric.resamplable else np.full(parts, score)
         return metric.sign * np.append(score, without)
 
     orders = [rng.permutation(rows) for _ in range(shuffles)]
-    jobs = [(names[0], rows), *product(names, orders)]
+    outputs = altered_outputs(predict, typed, rows, [(names[0], rows), *product(names, orders)])
     try:
-        intact, *shuffled = map(merits, altered_outputs(predict, typed, rows, jobs))
-    except Unscorable, TimeoutError, ValueError:
+        intact = next(outputs)
+        merit, before = merits(intact), answers(intact, truth)
+        changes = [
+            np.append(merit - merits(own), np.abs(answers(own, truth) - before).mean())
+            for own in outputs
+        ]
+    except TimeoutError, ValueError:
         # A pipeline may refuse a mix of values that no real row has.
-        return {}
-    losses = intact - np.reshape(shuffled, (len(names), shuffles, -1)).mean(axis=1)
-    return {name: _with_error(loss) for name, loss in zip(names, losses, strict=True)}
+        return Shuffled()
+    means = np.reshape(changes, (len(names), shuffles, -1)).mean(axis=1)
+    by_name, scored = dict(zip(names, means, strict=True)), np.isfinite(means[:, 0]).all()
+    return Shuffled(
+        losses={name: _with_error(each[:-1]) for name, each in by_name.items() if scored},
+        moves={name: float(each[-1]) for name, each in by_name.items()},
+    )
+
+
+def answers(output: Output, truth: Truth) -> np.ndarray:
+    """For each row its number, or each class's probability, or else a 1 for the class given."""
+    if output.probabilities is not None:
+        return output.probabilities
+    values = output.predicted[:, None]
+    return 1.0 * (values == np.arange(truth.n_classes)) if truth.n_classes else values
 
 
 def _with_error(losses: np.ndarray) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.analysis import column_effects, column_importance
+from fitrank.analysis import explain_columns
 from fitrank.benchmark.card import make_card
 from fitrank.benchmark.fitting import every_row, fitter_for, folds_of, training_rows
 from fitrank.benchmark.planning import Plan
@@ -71,9 +71,8 @@ def with_model(run: Run, fits: FinalFits, dataset: Dataset) -> Run:
     # Only the model that has not seen the test rows can be asked about them.
     if scoring.config.output.report and tested and (unseen := model_of(fits.on_train)):
         rows = frame[[column.name for column in card.inputs]].iloc[scoring.splits.test]
-        asked = (unseen.own_output, card.rule, rows, scoring.test_truth)
-        importance = column_importance(*asked, scoring.metric, scoring.seed, tested.predict_us)
-        effects = column_effects(*asked, importance, scoring.seed, tested.predict_us)
+        asked = (unseen.own_output, card.rule, rows, scoring.test_truth, scoring.metric)
+        importance, effects = explain_columns(*asked, scoring.seed, tested.predict_us)
         run = replace(run, importance=importance, effects=effects)
     return run
 

@@ -1,12 +1,10 @@
 """Whom the model fails: its figures by slice, and the gaps that are beyond noise."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
-from fitrank.analysis import FEWEST_ROWS, RATES, Slice, flagged_class, slice_scores
-from fitrank.metrics import Unscorable
+from fitrank.analysis import FEWEST_ROWS, RATES, Slice, flagged_class
 from fitrank.report.charts import Chart, Grid, Guide, Section, Strip, Strips, clipped
 from fitrank.report.mistake_charts import class_names
 from fitrank.report.ranking_charts import score_axis
@@ -18,12 +16,7 @@ _MOST_GAPS = 8
 
 def slices_section(run: Run) -> Section:
     charts, gaps = list[Chart](), list[str]()
-    scoring = run.scoring
-    columns = scoring.side[list(scoring.config.evaluation.slices)]
-    found = slice_scores(
-        columns, scoring.validation, run.saved.output, scoring.metric, scoring.seed
-    )
-    for _, each in groupby(found, lambda part: part.column):
+    for _, each in groupby(run.slices, lambda part: part.column):
         slices = list(each)
         charts.append(_scores(run, slices))
         if run.scoring.truth.n_classes == 2:
@@ -66,8 +59,7 @@ def _percent(share: float) -> str:
 
 
 def _scores(run: Run, slices: list[Slice]) -> Strips:
-    scoring, column, strips = run.scoring, slices[0].column, []
-    metric = scoring.metric
+    metric, column, strips = run.scoring.metric, slices[0].column, []
     for part in slices:
         tag = f"{part.rows:,} row{'s' * (part.rows != 1)}"
         if not (score := part.scores.get(metric.name)):
@@ -80,10 +72,7 @@ def _scores(run: Run, slices: list[Slice]) -> Strips:
             tag += ", worse" if worse else ", better"
             strip = replace(strip, tone="red" if worse else "green", tag=tag)
         strips.append(strip)
-    overall = None
-    with suppress(Unscorable):
-        together = metric.score(scoring.validation.truth, run.saved.output)
-        overall = Guide("All rows together", together)
+    overall = Guide("All rows, as in the ranking", run.ranking.intervals[run.saved.label].value)
     reading = (
         f"Each dot is {run.saved.label}'s out-of-fold score on those rows alone, with its 95% "
         "interval; only a gap beyond noise is marked as worse or better."
