@@ -19,7 +19,8 @@ from fitrank.runs.verdict import Verdict, make_verdict
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
     """`importance` gives, by column, the mean and the spread of the loss in test score when that
-    column is shuffled. `cached_trials` counts the fits that the cache answered.
+    column is shuffled. `cached_trials` counts the fits that the cache answered. A run that was
+    read without its metric's function has a `stored_ranking` and `stored_slices`.
     """
 
     scoring: Scoring
@@ -34,10 +35,12 @@ class Run:
     cached_trials: int = 0
     importance: dict[str, tuple[float, float]] = field(default_factory=dict)
     effects: list[ColumnEffect] = field(default_factory=list)
+    stored_ranking: Ranking | None = None
+    stored_slices: list[Slice] = field(default_factory=list)
 
     @property
     def ranking(self) -> Ranking:
-        return self.scoring.rank(self.candidates)
+        return self.stored_ranking or self.scoring.rank(self.candidates)
 
     @property
     def saved(self) -> Entry:
@@ -46,8 +49,9 @@ class Run:
     @cached_property
     def slices(self) -> list[Slice]:
         scoring = self.scoring
-        if not (names := list(dict.fromkeys(scoring.config.evaluation.slices))):
-            return []
+        names = list(dict.fromkeys(scoring.config.evaluation.slices))
+        if self.stored_ranking or not names:
+            return self.stored_slices
         return slice_scores(
             scoring.side[names], scoring.validation, self.saved.output, scoring.metric, scoring.seed
         )

@@ -42,6 +42,7 @@ class Scoring:
     """`config` has every choice filled in. `side` holds the table's cost and slice columns.
 
     Rows with equal `copies` are copies of each other. `series` codes the group of rows in time.
+    The `unregistered` metrics are known from a results folder alone, and cannot score.
     """
 
     config: Config
@@ -51,6 +52,7 @@ class Scoring:
     side: pd.DataFrame
     copies: np.ndarray | None = None
     series: np.ndarray | None = None
+    unregistered: tuple[Metric, ...] = ()
 
     def __getstate__(self) -> dict[str, object]:
         """The rest is worked out again: the judge remembers outputs by their address in memory."""
@@ -62,11 +64,14 @@ class Scoring:
 
     @cached_property
     def metric(self) -> Metric:
-        return get_metric(str(self.config.evaluation.primary_metric))
+        return self._metric(str(self.config.evaluation.primary_metric))
 
     @cached_property
     def secondary(self) -> tuple[Metric, ...]:
-        return tuple(map(get_metric, self.config.evaluation.metrics or ()))
+        return tuple(map(self._metric, self.config.evaluation.metrics or ()))
+
+    def _metric(self, name: str) -> Metric:
+        return {each.name: each for each in self.unregistered}.get(name) or get_metric(name)
 
     @cached_property
     def truth(self) -> Truth:

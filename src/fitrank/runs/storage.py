@@ -42,6 +42,7 @@ from fitrank.runs.arrays import (
 from fitrank.runs.data_summary import DataSummary
 from fitrank.runs.leaderboard import Row, leaderboard_frame, plain_params, trials_frame
 from fitrank.runs.markdown import markdown_table
+from fitrank.runs.own_metrics import OwnMetrics, decided_arrays, own_metrics, without_functions
 from fitrank.runs.refits import Refit, SettingKey
 from fitrank.runs.run import Run, conclude
 from fitrank.runs.scenarios import Kind, Scenario
@@ -101,6 +102,7 @@ class _Index(SplitsHeader):
     leaderboard: list[Row]
     importance: dict[str, tuple[float, float]]
     effects: list[ColumnEffect] = field(default_factory=list)
+    own_metrics: OwnMetrics | None = None
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -177,6 +179,7 @@ def _index(run: Run) -> _Index:
         leaderboard=run.leaderboard,
         importance=run.importance,
         effects=run.effects,
+        own_metrics=own_metrics(run),
         **vars(splits_header(run.scoring.splits)),
     )
 
@@ -186,6 +189,7 @@ def _arrays(run: Run) -> dict[str, Any]:
     arrays = {"target": scoring.target.values, "weight": scoring.weight, "copies": scoring.copies}
     arrays["series"] = scoring.series
     arrays |= splits_arrays(scoring.splits)
+    arrays |= decided_arrays(run)
     for c, candidate in enumerate(run.candidates):
         for s, setting in enumerate(candidate.settings):
             arrays |= output_arrays(setting.output, f"{c}/{s}/folds/")
@@ -233,7 +237,7 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
     if metadata["format"] == 1 and verdict.saved != verdict.winner:
         # Format 1 gave the winner's figures, whichever model it saved.
         verdict = conclude(scoring, index.facts, candidates, refits, scenarios).verdict
-    return Run(
+    run = Run(
         scoring=scoring,
         data=index.facts,
         candidates=candidates,
@@ -247,6 +251,7 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
         importance=index.importance,
         effects=index.effects,
     )
+    return without_functions(run, index.own_metrics, arrays) if index.own_metrics else run
 
 
 class _NoAliases(Composer):
