@@ -34,7 +34,7 @@ def fitter_for(
     )
 
 
-def search(plan: Plan, fitter: Fitter, progress: Progress) -> tuple[Candidate[Predictions], ...]:
+def search(plan: Plan, fitter: Fitter, progress: Progress) -> list[Candidate[Predictions]]:
     scoring, evaluation = plan.scoring, plan.scoring.config.evaluation
 
     def refit_early(candidate: Candidate[Predictions]) -> None:
@@ -43,9 +43,12 @@ def search(plan: Plan, fitter: Fitter, progress: Progress) -> tuple[Candidate[Pr
         if entry.status == "ok" and entry.setting is not None and not evaluation.time_budget:
             fitter.submit(plan.final_setting(candidate, entry.setting), training_rows(plan))
 
-    race = evaluation.search == "race"
-    return tuple(
-        fitter.search(scoring.judge, race=race, on_candidate=refit_early, progress=progress)
+    return fitter.search(
+        scoring.judge,
+        race=evaluation.search == "race",
+        keep_each=bool(evaluation.blend),
+        on_candidate=refit_early,
+        progress=progress,
     )
 
 

@@ -24,7 +24,7 @@ def plan_run(source: Source, rows: Rows) -> Plan:
 def run_plan(plan: Plan, started: float, cache: bool, progress: Progress) -> Run:
     """Trials -> Predictions -> Ranking -> Verdict, Model. `started` is on the monotonic clock."""
     with fitter_for(plan, cache, started=started) as fitter:
-        candidates = search(plan, fitter, progress)
+        candidates = plan.scoring.with_blend(search(plan, fitter, progress))
         ranking = plan.scoring.rank(candidates)
         refits, fitted = refit(plan, fitter, ranking, done={})
         scenarios = fit_scenarios(plan, fitter, ranking)

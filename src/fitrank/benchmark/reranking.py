@@ -35,7 +35,7 @@ def rerank(
     """With `refit`, settings that are now chosen are fitted for their test scores and the model."""
     started, rows = monotonic(), rows or Rows()
     scoring, data = _rescored(run, metric, positive, decision, rows)
-    again = conclude(scoring, data, run.candidates, run.refits, run.scenarios)
+    again = conclude(scoring, data, scoring.with_blend(run.candidates), run.refits, run.scenarios)
     again = replace(again, model=_carried_over(run, again))
     if refit and _lacks_fits(again):
         again = _fitted(again, _dataset(run, rows), rows, cache)
@@ -165,9 +165,10 @@ def _without_misfits(
 def _carried_over(old: Run, new: Run) -> Kept:
     """The old model with its new rule, if it is made of the same settings as the one to save."""
     model, saved = old.model, new.saved
-    if not isinstance(model, Absent) and (saved.label, saved.setting) == (
-        model.card.label,
-        model.card.setting,
+    before = {each.label: each for each in old.candidates}
+    if not isinstance(model, Absent) and (
+        (saved.label, saved.setting) == (model.card.label, model.card.setting)
+        and saved.predictions.members == before[saved.label].settings[saved.setting or 0].members
     ):
         return model.under(replace(make_card(new), profile=model.card.profile))
     return Absent(f"{saved.label} would need a fit, and none was allowed. Rank again with refits.")

@@ -53,7 +53,7 @@ def caveats(run: Run) -> list[str]:
     return [*_leak(run), *compared, *run.verdict.notes]
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
@@ -71,7 +71,7 @@ def _ranking(run: Run) -> Iterator[str]:
     named = {label: f"{label} ({figure(score, best)})" for label, score in scores.items()}
     first = f"{verdict.winner} ranks first ({verdict.metric} {figure(best)})"
     if tied := [named[label] for label in verdict.tied if label != verdict.winner]:
-        yield f"{first}, tied with {_listed(tied)}."
+        yield f"{first}, tied with {listed(tied)}."
     elif len(scores) > 1:
         judged = " by more than noise" if run.scoring.metric.resamplable else ""
         yield f"{first}, ahead of {list(named.values())[1]}{judged}."
@@ -88,9 +88,9 @@ def _dropped(run: Run) -> Iterator[str]:
     dropped, before = run.verdict.dropped, run.data.ranked_before
     if behind := [each.label for each in dropped if not each.out_of_time]:
         when = f" in the first run, which went by {before[0]}" if before else ""
-        yield f"The race dropped {_listed(behind)} as clearly behind{when}."
+        yield f"The race dropped {listed(behind)} as clearly behind{when}."
     if late := [each.label for each in dropped if each.out_of_time]:
-        yield f"Time ran out for {_listed(late)}, which might have done better."
+        yield f"Time ran out for {listed(late)}, which might have done better."
 
 
 def _other_model(run: Run) -> Iterator[str]:
@@ -114,7 +114,7 @@ def _leak(run: Run) -> Iterator[str]:
     used = {column.name for column in run.data.inputs}
     leaks = (finding for finding in run.verdict.findings if finding.code == "target-leak")
     if names := [f'"{name}"' for finding in leaks for name in finding.columns if name in used]:
-        yield f"{_listed(names)} may give the target away: settle that before you trust any score."
+        yield f"{listed(names)} may give the target away: settle that before you trust any score."
 
 
 def _expectation(run: Run) -> Iterator[str]:
@@ -124,24 +124,28 @@ def _expectation(run: Run) -> Iterator[str]:
     promised = next((each for each in kinds if each.score == verdict.expected), None)
     others = [each for each in kinds if each is not promised]
     rows = (
-        _rows(promised) if promised and (others or promised.kind != "like_these") else "on new rows"
+        rows_in_words(promised)
+        if promised and (others or promised.kind != "like_these")
+        else "on new rows"
     )
     both = "".join(
-        f", and {figure(each.score.value, like)} {_rows(each)}" for each in others if each.score
+        f", and {figure(each.score.value, like)} {rows_in_words(each)}"
+        for each in others
+        if each.score
     )
     if tested and promised is not None and promised is not kinds[0]:
         tested = tested.replace("test rows", "test rows, which are like these,")
     yield f"Expect about {span(verdict.expected)} {rows}{both}{tested}."
     for each in verdict.scenarios:
         if each.kind == "without" and each.score:
-            names = _listed([f'"{name}"' for name in each.columns])
+            names = listed([f'"{name}"' for name in each.columns])
             yield f"That is with {names}. Fitted without, expect about {span(each.score)}."
         elif not each.score and each.kind != "like_these":
-            yield f"It could not be scored {_rows(each)}, where it may do far worse."
+            yield f"It could not be scored {rows_in_words(each)}, where it may do far worse."
 
 
-def _rows(scenario: ScenarioScore) -> str:
-    names = _listed([f'"{name}"' for name in scenario.columns] or [""])
+def rows_in_words(scenario: ScenarioScore) -> str:
+    names = listed([f'"{name}"' for name in scenario.columns] or [""])
     return {
         "like_these": "for rows like these",
         "new_groups": f"for a new {names}",
@@ -240,11 +244,11 @@ def _alternatives(run: Run) -> Iterator[str]:
     for metric, label in verdict.winners_by_metric.items():
         if label != verdict.winner:
             metrics.setdefault(label, []).append(metric)
-    if others := [f"{label} by {_listed(names)}" for label, names in metrics.items()]:
+    if others := [f"{label} by {listed(names)}" for label, names in metrics.items()]:
         yield f"For information, other metrics would put first: {'; '.join(others)}."
     if run.data.ranked_before and verdict.unfinished:
         counts = [f"{count} of {label}" for label, count in verdict.unfinished.items()]
         yield (
-            f"Some settings were never finished, and cannot be ranked ({_listed(counts)}). They "
+            f"Some settings were never finished, and cannot be ranked ({listed(counts)}). They "
             "were dropped under another metric; trials.csv lists them. A new run would try them."
         )

@@ -127,13 +127,19 @@ class Scoring:
     def _rankings(self) -> list[tuple[Sequence[Candidate[Predictions]], Ranking]]:
         return []
 
+    def with_blend(
+        self, candidates: Sequence[Candidate[Predictions]]
+    ) -> tuple[Candidate[Predictions], ...]:
+        """With a blend that is chosen anew, if one is wanted and can help."""
+        single = [each for each in candidates if not any(s.members for s in each.settings)]
+        mixed = blend(self.judge, single) if self.config.evaluation.blend else None
+        return (*single, mixed) if mixed else tuple(single)
+
     def rank(self, candidates: Sequence[Candidate[Predictions]]) -> Ranking:
-        """With the blend and the baselines. It rests on the folds alone, and is worked out once."""
+        """With the baselines. It rests on the folds alone, and is worked out once."""
         if not self._rankings or self._rankings[0][0] is not candidates:
             lazy = [candidate for candidate, _ in self.baselines.values()]
-            mixed = blend(self.judge, candidates) if self.config.evaluation.blend else None
-            every = [*candidates, *filter(None, [mixed]), *lazy]
-            self._rankings[:] = [(candidates, rank(self.judge, every, self.seed))]
+            self._rankings[:] = [(candidates, rank(self.judge, [*candidates, *lazy], self.seed))]
         return self._rankings[0][1]
 
     def to_save(self, ranking: Ranking) -> Entry:

@@ -29,7 +29,7 @@ from fitrank.predictor import (
     refusing_damage,
     versions,
 )
-from fitrank.ranking import Predictions, Status
+from fitrank.ranking import Member, Predictions, Status
 from fitrank.runs.arrays import (
     Arrays,
     SplitsHeader,
@@ -70,6 +70,7 @@ class _Setting:
     error: str
     learned: dict[str, Any]
     refit: tuple[float | None, float | None, str] | None
+    members: tuple[Member, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,13 @@ def _index(run: Run) -> _Index:
         timing = (refit.fit_s, refit.predict_us, refit.error) if refit else None
         params = plain_params(setting.params)
         return _Setting(
-            params, setting.status, setting.fit_s, setting.error, setting.learned, timing
+            params,
+            setting.status,
+            setting.fit_s,
+            setting.error,
+            setting.learned,
+            timing,
+            setting.members,
         )
 
     def candidate(each: Candidate[Predictions]) -> _Candidate:
@@ -279,6 +286,7 @@ def _candidates(
                 x.fit_s,
                 x.error,
                 x.learned,
+                members=x.members,
             )
             for s, x in enumerate(stored.settings)
         )
