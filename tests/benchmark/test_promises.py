@@ -179,3 +179,20 @@ def test_steady_periods_promise_their_mean():
     expected, folds = results.verdict().expected, generated.ranked(results).iloc[0]
     assert expected.value == pytest.approx(folds.cv_root_mean_squared_error, rel=0.01)
     assert expected.high < 1.3 * expected.low
+
+
+@pytest.mark.parametrize(
+    ("sections", "task"),
+    [
+        ({}, "regression"),
+        ({"models": ["knn"]}, "regression"),
+        ({"models": ["knn", "logistic_regression"]}, "classification"),
+        ({"models": [{"class": "sklearn.svm.LinearSVC"}]}, "classification"),
+        ({"evaluation": {"primary_metric": "f1_macro"}}, "classification"),
+    ],
+    ids=str,
+)
+def test_ratings_are_numbers_unless_the_configuration_is_about_classes(sections, task):
+    table = generated.numbers(400)
+    table["y"] = (table.y / table.y.std() + 3).round().clip(1, 5).astype(int)
+    assert Benchmark(table, "y", **sections).validate().task == task

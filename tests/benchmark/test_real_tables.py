@@ -41,13 +41,14 @@ def test_the_identifier_in_telco_churn_is_named(run):
 
 
 def test_wine_quality_has_duplicates_and_a_rare_class(run):
-    found = findings(run("wine_quality_white.csv", "quality", "knn"))
+    found = findings(run("wine_quality_white.csv", "quality", "knn", task="classification"))
     assert "937" in found["duplicate-rows"].message and "rare-class" in found
 
 
 def test_parkinsons_scores_far_worse_by_patient_than_by_row(run):
     job = ("parkinsons_updrs.csv", "total_UPDRS", {"name": "decision_tree", "params": {}})
-    by_row, by_patient = (run(*job, exclude=["motor_UPDRS"], group=g) for g in (None, "subject#"))
+    keys = {"exclude": ["motor_UPDRS"], "evaluation": {"split": "random"}}
+    by_row, by_patient = (run(*job, **keys, group=g) for g in (None, "subject#"))
     assert by_patient.verdict().expected.value > 3 * by_row.verdict().expected.value
     splits = by_patient._run.scoring.splits
     for fit, held in (*splits.folds, (splits.train, splits.test)):

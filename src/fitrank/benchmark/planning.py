@@ -9,7 +9,7 @@ import numpy as np
 
 from fitrank.benchmark.candidates import make_candidates
 from fitrank.benchmark.choices import model_problems, with_default_grids
-from fitrank.benchmark.defaults import with_portfolio
+from fitrank.benchmark.defaults import wants_portfolio, with_portfolio
 from fitrank.benchmark.preprocessing import Preprocessing, group_problems
 from fitrank.benchmark.reading import Rows, side_columns
 from fitrank.benchmark.scoring import check_folds, settle_scoring
@@ -56,7 +56,7 @@ def check_against(source: Source, config: Config, dataset: Dataset) -> tuple[Con
 def make_plan(config: Config, layout: Layout, reasons: Sequence[str], rows: Rows) -> Plan:
     dataset, splits, inputs = layout.dataset, layout.splits, layout.inputs
     config, reasons = with_roles(config, dataset), [*reasons, *layout.reasons]
-    if config.models is None:
+    if wants_portfolio(config):
         config, reason = with_portfolio(config, dataset, splits, inputs)
         reasons.append(reason)
     config, candidates = candidates_of(config, dataset, inputs, rows)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitrank.benchmark.defaults import with_defaults
+from fitrank.benchmark.hints import wants_classes
 from fitrank.benchmark.preprocessing import codes_used_as_numbers, group_problems
 from fitrank.benchmark.scoring import settle_scoring, unknown_metrics
 from fitrank.config import Config, Problems, Source, changed
@@ -57,11 +58,11 @@ def _further_problems(config: Config, table: Table | None) -> Problems:
     problems = unknown_metrics(config)
     if table:
         problems += group_problems(config, table.names, table.names)
-    if table and config.data.target in table.names:
-        frame = table.frame.dropna(subset=config.data.target)
-        task = task or infer_task(frame[config.data.target])[0]
+    if table and (name := config.data.target) in table.names:
+        frame = table.frame.dropna(subset=name)
+        task = task or infer_task(frame[name], frame.drop(columns=name), wants_classes(config))[0]
         with suppress(ConfigError, DataError):
-            target = make_target(frame[config.data.target], task, config.data.positive)
+            target = make_target(frame[name], task, config.data.positive)
             problems += settle_scoring(config, target, None, frame)[2]
     if task:
         problems += model_problems(config, task)
@@ -72,7 +73,15 @@ def _roles_of(config: Config) -> Roles:
     data = config.data
     features = None if data.features == "all" else data.features
     special = (data.weight, data.group, data.time, data.fold)
-    return Roles(data.target, config.task, data.positive, features, data.exclude, *special)
+    return Roles(
+        data.target,
+        config.task,
+        data.positive,
+        features,
+        data.exclude,
+        *special,
+        wants_classes=wants_classes(config),
+    )
 
 
 def side_columns(config: Config) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitrank.benchmark.defaults import wants_portfolio
 from fitrank.config import Config, KeyPath, Problems, changed
 from fitrank.data import Target, list_classes
 from fitrank.decisions import Policy
@@ -47,7 +48,7 @@ def settle_scoring(
 
     primary, secondary, reasons = config.evaluation.primary_metric, config.evaluation.metrics, []
     defaults = _SECONDARY[target.task]
-    if primary is None and (config.models is None or truth.costs):
+    if primary is None and (wants_portfolio(config) or truth.costs):
         advice = advise(replace(truth, weight=None))
         primary, defaults = advice.primary, (*advice.secondary, *defaults)[:3]
         reasons.append(f"The metric is {primary}. {advice.reason}")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fitrank.benchmark.defaults import wants_portfolio
 from fitrank.benchmark.features import columns_to_leave_out, input_columns, protections
-from fitrank.checks import Finding, check_rows, copies, screen
-from fitrank.checks.structure import Structure, find_structure
+from fitrank.checks import Finding, Structure, check_rows, copies, find_structure, screen
 from fitrank.config import Config, changed
 from fitrank.data import Dataset, Protocol, Splits, make_dataset, make_splits
 from fitrank.errors import DataError, key
@@ -31,7 +31,7 @@ class Layout:
 
 def split(config: Config, dataset: Dataset) -> Layout:
     """With no `models`, what is found decides the splits. Otherwise it only tempers the promise."""
-    chosen, twins = config.models is None, copies(dataset)
+    chosen, twins = wants_portfolio(config), copies(dataset)
     splits = _splits(config, dataset, twins)
     screening = screen(dataset, splits.train, twins)
     left_out = columns_to_leave_out(config, screening, chosen)
@@ -79,7 +79,7 @@ def _respecting(
     otherwise = f"If new rows will be a random sample, set {key('evaluation.split')} to random."
     # A time with gaps cannot be data.time, and a small table may allow no such folds.
     with suppress(DataError):
-        if config.models is None:
+        if wants_portfolio(config):
             dataset = _recast(layout.dataset, group=structure.group, time=structure.time)
             config, twins = with_roles(config, dataset), copies(dataset)
             like_these = replace(plain, folds=plain.folds[:1], repeats=1)

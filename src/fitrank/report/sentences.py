@@ -74,6 +74,12 @@ def _ranking(run: Run) -> Iterator[str]:
         yield f"{first}, tied with {listed(tied)}."
     elif len(scores) > 1:
         judged = " by more than noise" if run.scoring.metric.resamplable else ""
+        second, blind = (
+            list(scores.values())[1],
+            next(iter(_scores(run, "baseline").values()), None),
+        )
+        if blind is not None and min(second, best) < blind < max(second, best):
+            judged = ", which is worse than a blind answer"
         yield f"{first}, ahead of {list(named.values())[1]}{judged}."
     else:
         yield f"{first}."
@@ -186,9 +192,11 @@ def _decision(run: Run) -> Iterator[str]:
         rule = run.saved.rule
         if verdict.threshold is None and (rule.per_flag or rule.per_hit):
             bonus = (
-                f", counting {rule.per_hit:.3g} more for each one caught" if rule.per_hit else ""
+                f", counting {figure(rule.per_hit)} more for each one caught"
+                if rule.per_hit
+                else ""
             )
-            yield f"{flag} the expected saving is at least {rule.per_flag:.3g}{bonus}."
+            yield f"{flag} the expected saving is at least {figure(rule.per_flag)}{bonus}."
         elif verdict.threshold is None:
             yield f"{flag} that is its cheaper answer, going by its own costs."
         else:
