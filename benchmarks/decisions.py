@@ -1,12 +1,13 @@
 """What decisions cost on unseen rows, and the time that they take.
 
-Run as `python -m benchmarks.decisions [simulation] [tables] [by_row] [speed]`. All but the
-simulation read the tables in FITRANK_TEST_DATA.
+Run as `python -m benchmarks.decisions [simulation] [tables] [by_row] [constraints] [speed]`.
+All but the simulation read the tables in FITRANK_TEST_DATA.
 """
 
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer
+from sklearn.metrics import make_scorer, precision_score, recall_score
 from sklearn.model_selection import (
     StratifiedKFold,
     TunedThresholdClassifierCV,
@@ -29,14 +30,17 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import fitrank
-from fitrank.decisions import CURVES, Policy, fit_rule
+from fitrank.candidates import Candidate
+from fitrank.decisions import CURVES, Constraint, Policy, fit_rule
 from fitrank.metrics import Costs, Output, Truth, get_metric
+from fitrank.ranking import Judge, Predictions, Validation
 
 MISS = 5.0
 COSTS = Costs(np.array([[0, 1], [MISS, 0]]))
 DECISION = {"costs": {"false_negative": MISS, "false_positive": 1}}
 COST = get_metric("cost")
 N_SPLITS = 10
+N_DRAWS = 50
 
 # The quicker the models, the larger the share of a run that decisions take.
 QUICK = ["logistic_regression", "decision_tree", "knn"]
@@ -198,6 +202,36 @@ def by_row():
     )
 
 
+def constraints():
+    """How often a bound that the verdict does not call out of reach holds on the other rows."""
+    bounds = [("recall", 0.7), ("recall", 0.9), ("precision", 0.5), ("precision", 0.7)]
+    measures = {"recall": recall_score, "precision": partial(precision_score, zero_division=0)}
+    model, rows = MODELS["logistic"], []
+    for name, size in [("german_credit", 500), ("telco_churn", 1000), ("bank_marketing", 1500)]:
+        frame, y = load(name)
+        x, held = frame.to_numpy(), {bound: [] for bound in bounds}
+        for seed in range(1000, 1000 + N_DRAWS):
+            train, test = train_test_split(np.arange(len(y)), train_size=size, random_state=seed)
+            order = np.concatenate([fold for _, fold in folds(seed).split(train, y[train])])
+            stored = out_of_fold(model, x[train], y[train], seed).take(order)
+            own = as_output(clone(model).fit(x[train], y[train]).predict_proba(x[test]))
+            limits = np.arange(6) * size // 5
+            validation = Validation(Truth(y[train][order], 2, 1), limits, order, order)
+            candidate = Candidate(name, "none", 1, (Predictions({}, "ok", stored, (0.0,) * 5),))
+            for kind, level in bounds:
+                judge = Judge(validation, get_metric("f1"), Policy(Constraint(kind, level)))
+                entry = judge.choose(candidate)
+                if entry.status == "ok" and not entry.shortfall:
+                    reached = measures[kind](y[test], entry.rule.apply(own).predicted)
+                    held[kind, level].append(reached >= level)
+        rows.append([name, str(size), *(f"{sum(each)} of {len(each)}" for each in held.values())])
+    show(
+        f"Runs in which a constraint held, of those in {N_DRAWS} that promised it",
+        ["Table", "Training rows", *(f"{kind} {level}" for kind, level in bounds)],
+        rows,
+    )
+
+
 def fastest(*jobs, repeats=3):
     """Each job's least CPU time. They take turns, so that a busy spell slows them alike."""
     times = np.empty((repeats, len(jobs)))
@@ -253,7 +287,7 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (simulation, tables, by_row, speed)}
+    parts = {part.__name__: part for part in (simulation, tables, by_row, constraints, speed)}
     with threadpool_limits(1):
         for part in sys.argv[1:] or parts:
             parts[part]()

@@ -1,4 +1,4 @@
-"""Does the verdict keep its promises? Run: python -m benchmarks.validity [--quick]"""
+"""Does the verdict keep its promises? Run: python -m benchmarks.validity [--runs N]"""
 
 import argparse
 import time
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from loky import get_reusable_executor
+from scipy.special import expit
 from scipy.stats import t as student
 
 from benchmarks.worlds import FOLDS, Search, World, simulate
@@ -13,10 +14,13 @@ from fitrank.candidates import Candidate
 from fitrank.decisions import Policy
 from fitrank.metrics import Output, Truth, get_metric
 from fitrank.ranking import (
+    BLEND,
     Interval,
     Judge,
     Predictions,
     Validation,
+    blend,
+    mix,
     rank,
     score_interval,
     survivors,
@@ -65,6 +69,10 @@ class Outcome:
     beats_baseline: bool
     work: float
     regret: float
+    blend_wins: bool
+    miss_blended: float
+    too_hopeful: bool
+    beats_baseline_blended: bool
 
 
 def raced(judge: Judge, candidates: list[Candidate]) -> list[Candidate]:
@@ -96,6 +104,23 @@ def miss(interval: Interval, truth: float) -> float:
     """How far off the value is, as a share of the interval's reach on that side."""
     reach = (interval.high if truth > interval.value else interval.low) - interval.value
     return (truth - interval.value) / reach if reach else np.inf
+
+
+def with_blend(judge: Judge, equals: list[Candidate], search: Search, seed: int) -> dict:
+    """The verdict when the blend competes, beside the true score of whichever wins."""
+    blended = filter(None, [blend(judge, equals)])
+    ranking = rank(judge, [*equals, *blended, *search.baselines], seed)
+    winner, expected = ranking.winner, ranking.expected
+    weights = {(m.label, m.setting): m.weight for m in winner.predictions.members}
+    weights = weights or {(winner.label, winner.setting): 1.0}
+    output = mix([search.unseen[key] for key in weights], list(weights.values()))
+    truth = judge.metric.score(search.fresh, winner.rule.apply(output))
+    return {
+        "blend_wins": winner.label == BLEND,
+        "miss_blended": miss(expected, truth),
+        "too_hopeful": truth < expected.low if judge.metric.sign > 0 else truth > expected.high,
+        "beats_baseline_blended": ranking.beats_baseline,
+    }
 
 
 def measure(world: World, search: Search, seed: int) -> Outcome:
@@ -130,6 +155,7 @@ def measure(world: World, search: Search, seed: int) -> Outcome:
         beats_baseline=ranking.beats_baseline,
         work=np.mean([len(s.fit_s) for c in equals for s in c.settings]) / len(first),
         regret=abs(best.score - winner.score) / best.std,
+        **with_blend(judge, equals, search, seed),
     )
 
 
@@ -141,14 +167,22 @@ def column(outcomes: list[Outcome], name: str) -> np.ndarray:
     return np.array([getattr(outcome, name) for outcome in outcomes])
 
 
+def held(outcomes: list[Outcome], name: str) -> str:
+    """The share that hold the truth, and their width over the least that would hold 90%."""
+    misses = column(outcomes, name)
+    return f"{np.mean(misses <= 1):.0%}, {1 / np.quantile(misses, 0.9):.2f}x"
+
+
+def blend_row(name: str, outcomes: list[Outcome]) -> str:
+    shares = ["blend_wins", "too_hopeful", "beats_baseline_blended"]
+    wins, hopeful, beats = (f"{column(outcomes, each).mean():.0%}" for each in shares)
+    cells = [name, str(len(outcomes)), wins, held(outcomes, "miss_blended"), hopeful, beats]
+    return f"| {' | '.join(cells)} |"
+
+
 def row(world: World, outcomes: list[Outcome]) -> str:
     def mean(name):
         return column(outcomes, name).mean()
-
-    def held(name):
-        """The share that hold the truth, and their width over the least that would hold 90%."""
-        misses = column(outcomes, name)
-        return f"{np.mean(misses <= 1):.0%}, {1 / np.quantile(misses, 0.9):.2f}x"
 
     ours, theirs = mean("found"), mean("found_by_t")
     cells = [
@@ -159,14 +193,14 @@ def row(world: World, outcomes: list[Outcome]) -> str:
         f"{mean('left_out'):.1%}",
         f"{ours:.0%} / {theirs:.0%} = {ours / theirs:.2f}x" if world.signal and theirs else "none",
         f"{mean('correction') / mean('optimism'):.0%}",
-        *map(held, ["miss", "miss_alone", "miss_on_test"]),
+        *(held(outcomes, name) for name in ("miss", "miss_alone", "miss_on_test")),
         f"{mean('beats_baseline'):.0%}",
     ]
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def verdict_seconds(metric_name: str, rows: int, n_candidates: int, n_settings: int) -> float:
-    """The CPU time of a verdict on settings that are all equally good, so that none is skipped."""
+def verdict_seconds(metric_name: str, rows: int, n_candidates: int, n_settings: int) -> str:
+    """The CPU time of a verdict and of a blend. All settings are as good, so none is skipped."""
     rng = np.random.default_rng(0)
     metric = get_metric(metric_name)
     signal = rng.standard_normal(rows)
@@ -176,7 +210,8 @@ def verdict_seconds(metric_name: str, rows: int, n_candidates: int, n_settings: 
 
     def setting():
         guess = signal + 0.3 * rng.standard_normal(rows)
-        output = Output(guess) if regression else Output((guess > 0).astype(np.int8), None, guess)
+        chances = expit(np.outer(guess, [-1, 1]).astype(np.float32))
+        output = Output(guess) if regression else Output((guess > 0).astype(np.int8), chances)
         return Predictions({}, "ok", output, (0.0,) * FOLDS)
 
     candidates = [
@@ -190,11 +225,14 @@ def verdict_seconds(metric_name: str, rows: int, n_candidates: int, n_settings: 
         judge.choose(candidate)
     start = time.process_time()
     rank(judge, candidates, seed=0)
-    return time.process_time() - start
+    ranked = time.process_time()
+    blend(judge, candidates)
+    return f"{ranked - start:.2f} + {time.process_time() - ranked:.2f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=300, help="for a world; large ones get fewer")
     parser.add_argument("--quick", action="store_true", help="a tenth of the runs")
     parser.add_argument("--jobs", type=int, default=2, help="processes to use")
     parser.add_argument("--seed", type=int, default=10_000, help="the seed of the first run")
@@ -209,7 +247,8 @@ def main() -> None:
     print("|---" * 11 + "|")
     results = {}
     for world in WORLDS:
-        seeds = range(options.seed, options.seed + world.runs // (10 if options.quick else 1))
+        runs = max(4, world.runs * options.runs // (3000 if options.quick else 300))
+        seeds = range(options.seed, options.seed + runs)
         results[world.name] = list(executor.map(run_once, [world] * len(seeds), seeds, chunksize=4))
         print(row(world, results[world.name]), flush=True)
 
@@ -225,11 +264,16 @@ def main() -> None:
                 f"0.25 cv_std of the full search's in {np.mean(regret <= 0.25):.0%} of runs."
             )
 
+    print("\n| World | Runs | Blend wins | Expected: held, width | Too hopeful | Beats baseline |")
+    print("|---" * 6 + "|")
+    for name, outcomes in (results | {"All worlds": pooled}).items():
+        print(blend_row(name, outcomes))
+
     metrics = ["f1_weighted", "roc_auc", RMSE]
-    print(f"\n| Verdict's CPU seconds | {' | '.join(metrics)} |\n{'|---' * 4}|")
+    print(f"\n| CPU seconds: verdict + blend | {' | '.join(metrics)} |\n{'|---' * 4}|")
     for rows, n_candidates, n_settings in [(5000, 10, 10), (1_000_000, 4, 3)][: 2 - options.quick]:
         jobs = [(metric, rows, n_candidates, n_settings) for metric in metrics]
-        seconds = [f"{executor.submit(verdict_seconds, *job).result():.2f}" for job in jobs]
+        seconds = [executor.submit(verdict_seconds, *job).result() for job in jobs]
         print(f"| {rows:,} rows, {n_candidates * n_settings} settings | {' | '.join(seconds)} |")
 
 

@@ -51,7 +51,8 @@ class Search:
     """A finished search.
 
     `true_scores` are those of the equals once refitted on all rows, indexed [candidate, setting].
-    `test` is the first of them on a test set a quarter of the size.
+    They come from the `unseen` outputs for the `fresh` rows, before any decision rule. `test` is
+    the first of them on a test set a quarter of the size.
     """
 
     validation: Validation
@@ -59,6 +60,8 @@ class Search:
     weaker: Candidate
     baselines: list[Candidate]
     true_scores: np.ndarray
+    fresh: Truth
+    unseen: dict[tuple[str, int], Output]
     test: tuple[Truth, Output, np.ndarray]
 
 
@@ -131,8 +134,6 @@ def simulate(world: World, n_equals: int, seed: int) -> Search:
     causes, truth = _sample(world, rng, world.rows)
     n_fresh = min(20 * world.rows, 150_000)
     fresh_causes, fresh = _sample(world, rng, n_fresh)
-    # The equals are symmetric, so one fresh view serves them all.
-    fresh_x = _view(world, rng, fresh_causes, world.blur)
     folds, units = _folds(world, truth.values, 10 * seed)
     rows = np.concatenate([held for _, held in folds])
     bounds = np.cumsum([0] + [len(held) for _, held in folds])
@@ -140,11 +141,12 @@ def simulate(world: World, n_equals: int, seed: int) -> Search:
         truth.take(rows), bounds, rows, units[rows], world.repeats, bool(world.memory)
     )
 
-    refitted = []
+    unseen, refitted = {}, []
 
     def candidate(name, blur):
         x, settings = _view(world, rng, causes, blur), []
-        for learner in _learners(world):
+        fresh_x = _view(world, rng, fresh_causes, blur)
+        for index, learner in enumerate(_learners(world)):
             outputs = [
                 _predict(world, learner.fit(x[fit], truth.values[fit]), x[held])
                 for fit, held in folds
@@ -153,6 +155,7 @@ def simulate(world: World, n_equals: int, seed: int) -> Search:
             if name != "weaker":
                 rule = fit_rule(world.policy, metric, validation.truth, settings[-1].output)
                 output = _predict(world, learner.fit(x, truth.values), fresh_x)
+                unseen[name, index] = output
                 refitted.append(rule.apply(output, None))
         return Candidate(name, "none", 1.0, tuple(settings))
 
@@ -165,5 +168,7 @@ def simulate(world: World, n_equals: int, seed: int) -> Search:
         candidate("weaker", world.weaker),
         [Candidate(name, "none", 0.0, (_setting(o),), baseline=True) for name, o in lazy.items()],
         np.reshape([metric.score(fresh, output) for output in refitted], (n_equals, -1)),
+        fresh,
+        unseen,
         (fresh.take(test), refitted[0].take(test), units[test]),
     )

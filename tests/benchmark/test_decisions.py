@@ -166,6 +166,24 @@ def test_a_recall_constraint_holds_on_unseen_rows():
     assert recall == pytest.approx(0.95, abs=0.03)
 
 
+@pytest.mark.parametrize(
+    "decision", [{**MISS_5, "threshold": {"flag_rate": 0.1}}, {"threshold": {"recall": 0.9}}]
+)
+def test_a_model_is_compared_with_baselines_that_obey_its_constraint(decision):
+    results = run(decision)
+    assert "flag_at_random" in set(results.leaderboard()["model"])
+    assert "no-better-than-baseline" not in [each.code for each in results.verdict().findings]
+
+
+def test_a_saved_model_fills_its_capacity_by_expected_saving(tmp_path):
+    results = run({**BY_AMOUNT, "threshold": {"flag_rate": 0.1}})
+    model, unseen = fitrank.load_model(results.export(tmp_path / "run")), make_loans(5000)
+    chance, flagged = model.predict_proba(unseen)[:, 0], model.predict(unseen) == "bad"
+    saving = chance * 0.5 * unseen["amount"] - (1 - chance)
+    assert saving[flagged].min() > saving[~flagged].max()
+    assert flagged.mean() == pytest.approx(0.1, abs=0.025)
+
+
 def test_costs_by_row_decide_each_row_and_need_their_column():
     results = run(BY_AMOUNT, exclude=["amount"])
     model = results.best_model()
@@ -223,7 +241,7 @@ def test_costs_never_guess_the_positive_class():
 
 
 def test_a_constraint_that_no_model_meets_says_what_can_be_met():
-    with pytest.raises(FitRankError, match=r"The most is 0\.\d+"):
+    with pytest.raises(FitRankError, match=r"The most that would hold on new rows is 0\.\d+"):
         run({"threshold": {"precision": 0.95}}, exclude=["debt", "income"])
 
 

@@ -3,7 +3,7 @@ import pytest
 from decisions.worlds import MISS_COSTS_5, stated
 from pydantic import TypeAdapter
 
-from fitrank.decisions import Outcome, Rule, outcome
+from fitrank.decisions import Constraint, Outcome, Policy, Rule, outcome
 from fitrank.metrics import Costs, Output, Truth
 
 VALUES = np.array([0, 0, 0, 0, 0, 0, 0, 1, 1, 1])
@@ -38,3 +38,10 @@ def test_doing_nothing_may_go_by_each_rows_stakes():
     cells[:, 0, 1], cells[:, 1, 0] = 1, [1, 1, 1, 1, 1, 1, 9, 1, 9, 9]
     found = outcome(Truth(VALUES, 2, 1, costs=Costs(cells)), OWN, DECIDED)
     assert (found.do_nothing_answer, found.do_nothing_cost) == (None, pytest.approx(0.2))
+
+
+def test_doing_nothing_obeys_the_constraint():
+    truth, policy = Truth(VALUES, 2, 1, costs=MISS_COSTS_5), Policy(Constraint("flag_rate", 0.1))
+    found = outcome(truth, OWN, DECIDED, policy=policy)
+    assert found.do_nothing_answer is None
+    assert found.do_nothing_cost == pytest.approx(0.1 * 0.7 + 0.9 * 0.3 * 5)

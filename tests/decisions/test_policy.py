@@ -9,6 +9,7 @@ from decisions.worlds import (
     bounds,
     expected_cost,
     margins,
+    priced,
     stated,
     world,
 )
@@ -230,6 +231,45 @@ def test_a_constraint_that_cannot_be_met_names_one_that_can():
     assert precision_score(truth.values, rule.apply(stated(chance)).predicted) >= offered
 
 
+@pytest.mark.parametrize(("kind", "level"), [("recall", 0.9), ("precision", 0.65)])
+def test_a_constraint_holds_on_new_rows_in_most_runs_on_a_small_table(kind, level):
+    _, unseen = world(1000, 20_000)
+    held = []
+    for seed in range(60):
+        truth, chance = world(seed, 800)
+        rule = fit_rule(Policy(Constraint(kind, level)), F1, truth, stated(chance))
+        flagged = rule.apply(stated(unseen)).predicted
+        held.append(unseen @ flagged >= level * (unseen if kind == "recall" else flagged).sum())
+    assert np.mean(held) >= 0.85
+
+
+def test_with_costs_by_row_a_capacity_goes_to_the_largest_expected_savings():
+    (truth, chance, _), (unseen_truth, unseen, miss) = priced(0), priced(1)
+    rule = fit_rule(Policy(Constraint("flag_rate", 0.1)), COST, truth, stated(chance))
+    flagged = rule.apply(stated(unseen), unseen_truth.costs).predicted
+    saving = unseen * miss - (1 - unseen)
+    best, by_chance = (
+        expected_cost(unseen, order >= np.quantile(order, 1 - flagged.mean()), miss)
+        for order in (saving, unseen)
+    )
+    assert flagged.mean() == pytest.approx(0.1, abs=0.015)
+    assert expected_cost(unseen, flagged, miss) < 1.01 * best < 0.9 * by_chance
+
+
+@pytest.mark.parametrize("bound", [Constraint("recall", 0.9), Constraint("precision", 0.6)])
+def test_costs_by_row_keep_a_bound_more_cheaply_than_a_threshold(bound):
+    (truth, chance, _), (unseen_truth, unseen, miss) = priced(0), priced(1)
+    by_row, single = (
+        fit_rule(Policy(bound), AUC, each, stated(chance)).apply(stated(unseen), unseen_truth.costs)
+        for each in (truth, Truth(truth.values, 2, 1))
+    )
+    trials = unseen if bound.kind == "recall" else by_row.predicted
+    assert unseen @ by_row.predicted >= bound.level * trials.sum()
+    assert expected_cost(unseen, by_row.predicted, miss) < expected_cost(
+        unseen, single.predicted, miss
+    )
+
+
 @pytest.mark.parametrize("output", [Output(np.zeros(4, int)), stated(np.full(4, np.nan))])
 def test_an_output_without_usable_scores_cannot_be_decided(output):
     with pytest.raises(Unscorable):
@@ -237,12 +277,6 @@ def test_an_output_without_usable_scores_cannot_be_decided(output):
 
 
 def test_costs_by_row_come_close_to_the_best_and_beat_any_single_threshold():
-    def priced(seed):
-        miss = np.random.default_rng([seed, 1]).lognormal(1, 1.2, 5000)
-        cells = np.zeros((5000, 2, 2))
-        cells[:, 1, 0], cells[:, 0, 1] = miss, 1
-        return *world(seed, costs=Costs(cells)), miss
-
     (truth, chance, _), (unseen_truth, unseen, miss) = priced(0), priced(1)
     model = DISTORTIONS["balanced class weights"]
     rule = fit_rule(AUTO, COST, truth, model(chance))

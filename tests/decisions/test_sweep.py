@@ -64,7 +64,7 @@ def test_a_constraint_is_met_and_no_threshold_that_meets_it_does_better(table, k
         n = trials * weight.sum() / (weight @ weight)
         return hits / trials >= level + margin * np.sqrt(level * (1 - level) / n) - 1e-12
 
-    def measure(threshold, margin=1.645):
+    def measure(threshold, margin=1.645 if kind == "recall" else 2.05):
         flagged = score >= threshold
         hits, total = weight[flagged & member].sum(), weight[flagged].sum()
         enough = total > 0 and total >= min(10 * weight.mean(), weight[member].sum() / 2) - 1e-9

@@ -39,3 +39,11 @@ def expected_cost(chance, flagged, miss=5.0, false_alarm=1.0):
 
 def bounds(n, folds=5):
     return np.linspace(0, n, folds + 1).astype(int)
+
+
+def priced(seed):
+    """A world in which the cost of a miss differs by row, and that cost."""
+    miss = np.random.default_rng([seed, 1]).lognormal(1, 1.2, 5000)
+    cells = np.zeros((5000, 2, 2))
+    cells[:, 1, 0], cells[:, 0, 1] = miss, 1
+    return *world(seed, costs=Costs(cells)), miss

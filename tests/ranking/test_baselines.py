@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from fitrank.decisions import Constraint, Policy
 from fitrank.metrics import Costs, Output, Truth, get_metric
 from fitrank.ranking import baselines
 
@@ -70,3 +71,25 @@ def test_with_costs_by_row_the_cheapest_guess_flags_high_stakes():
     truth = Truth(Y, 2, 1, costs=Costs(cells))
     guess = lazy("cost", truth, costs=[truth.costs])["cheapest_guess"]
     assert np.array_equal(guess.predicted, np.tile([0, 1], 50))
+
+
+@pytest.mark.parametrize(
+    ("kind", "level", "least", "most"),
+    [("flag_rate", 0.1, 0, 0.1), ("recall", 0.9, 0.9, 1), ("precision", 0.7, 0, 0)],
+)
+@pytest.mark.parametrize("by_row", [False, True])
+def test_baselines_flag_only_the_shares_that_a_constraint_allows(kind, level, least, most, by_row):
+    cells = np.array([[0, 1], [9.0, 0]])
+    stakes = np.random.default_rng(0).uniform(0.1, 2, (100, 2, 2))
+    truth = Truth(Y, 2, 1, costs=Costs(cells * stakes if by_row else cells))
+    found = lazy("cost", truth, costs=[truth.costs], policy=Policy(Constraint(kind, level)))
+    shares = [output.predicted.mean() for output in found.values()]
+    assert (min(shares), max(shares)) == (least, most)
+
+
+def test_a_blind_rule_spends_its_capacity_on_the_highest_stakes():
+    cells = np.zeros((100, 2, 2))
+    cells[:, 0, 1], cells[:, 1, 0] = 1, np.arange(100)
+    truth = Truth(Y, 2, 1, costs=Costs(cells))
+    found = lazy("cost", truth, costs=[truth.costs], policy=Policy(Constraint("flag_rate", 0.1)))
+    assert np.flatnonzero(found["cheapest_guess"].predicted).tolist() == [*range(90, 100)]

@@ -3,6 +3,7 @@ import pytest
 from ranking_cases import RMSE, candidate, judge_of, lazy_candidates, right_at, scored
 from scipy import stats
 
+from fitrank.decisions import Constraint
 from fitrank.errors import SearchError
 from fitrank.metrics import Costs, Output, Truth, all_metrics, get_metric
 from fitrank.ranking import OUT_OF_TIME, Predictions, agreement, expected_score, rank, winners_under
@@ -55,6 +56,45 @@ def test_a_candidate_ruined_by_one_wild_prediction_is_not_tied():
     ranking = ranked(Truth(Y), RMSE, candidate("sound", off_by(1, 0)), candidate("wild", wild))
     assert ranking.tied == ("sound",)
     assert ranking.expected.high < 1.2
+
+
+def test_a_model_worse_than_the_mean_is_not_tied_however_noisy_the_sample():
+    y, noise = Y[:30], off_by(1, 0)[:30] - Y[:30]
+    close = y.mean() + 0.05 * (y - y.mean()) + noise
+    judge = judge_of(Truth(y), RMSE, ordered=True)
+    wild = candidate("wild", y + noise**3 * 8)
+    ranking = rank(judge, [candidate("close", close), wild, *lazy_candidates(judge)], 0)
+    assert judge.choose(wild).score > ranking.best_baseline.score > ranking.winner.score
+    assert (ranking.tied, ranking.beats_baseline) == (("close",), False)
+    assert rank(judge, [candidate("close", close), wild], 0).tied == ("close", "wild")
+
+
+def test_a_constraint_that_the_rows_cannot_assure_is_said_to_be_out_of_reach():
+    truth = Truth((np.arange(200) % 20 == 0).astype(int), 2, 1)
+    judge = judge_of(truth, "f1", threshold=Constraint("recall", 0.95))
+    ranking = rank(judge, [candidate("a", scored(0.1 + 0.8 * truth.values))], 0)
+    assert "A recall of 0.95 is out of reach" in ranking.notes_on(ranking.winner)[0]
+
+
+def test_a_candidate_that_may_break_a_constraint_gives_way_to_one_that_keeps_it():
+    y = np.tile([0, 1], 500)
+    sound = scored(np.where(np.arange(1000) // 2 % 5 == 0, 0.1 + 0.8 * y, 0.1))
+    barely = scored(np.where(np.arange(1000) // 2 % 4 == 0, 0.9, 0.1 + 0.8 * y))
+    judge = judge_of(Truth(y, 2, 1), "recall", threshold=Constraint("precision", 0.79))
+    ranking = rank(judge, [candidate("barely", barely), candidate("sound", sound)], 0)
+    assert (ranking.winner.label, ranking.notes_on(ranking.winner)) == ("sound", [])
+    assert "out of reach" in ranking.entries[1].error
+
+
+@pytest.mark.parametrize("in_folds", [5, 0])
+def test_the_expected_macro_average_leaves_out_classes_too_rare_for_every_fold(in_folds):
+    y = np.tile([0, 1], 150)
+    guess = y.copy()
+    y[: 60 * in_folds : 60] = np.arange(2, 2 + in_folds)
+    ranking = ranked(Truth(y, 7), "f1_macro", candidate("a", guess))
+    assert ranking.averaged == (0, 1)
+    assert ranking.expected.value > 0.98
+    assert (ranking.winner.score < 0.7) == bool(ranking.notes) == bool(in_folds)
 
 
 def test_the_best_of_many_guesses_is_expected_to_score_as_a_guess():

@@ -12,7 +12,8 @@ from fitrank.decisions.sweep import Sweep, share, sweep
 MIN_FLAGGED = 10
 
 # Standard errors by which recall and precision must clear their bound, to hold on new rows.
-MARGIN = 1.645
+# Precision needs more: it rises and falls by luck, and the luckiest threshold is the one chosen.
+MARGINS = frozendict(recall=1.645, precision=2.05, flag_rate=0.0)
 
 # Sums of weights round, and 9 rows of 10 must still count as 0.9.
 SLACK = 1e-12
@@ -37,7 +38,7 @@ class Constraint:
     ) -> np.ndarray:
         """The recall or the precision that new rows should reach: Wilson's lower bound."""
         trials = np.asarray(positives if self.kind == "recall" else flagged)
-        rate, pull = share(hits, trials), share(np.asarray(MARGIN**2 / worth), trials)
+        rate, pull = share(hits, trials), share(np.asarray(MARGINS[self.kind] ** 2 / worth), trials)
         half = np.sqrt(pull * np.maximum(rate * (1 - rate), 0) + pull**2 / 4)
         enough = self.kind == "recall" or flagged >= min(MIN_FLAGGED, positives / 2)
         return np.where(enough, (rate + pull / 2 - half) / (1 + pull), 0.0)

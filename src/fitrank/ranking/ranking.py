@@ -194,9 +194,9 @@ def _without_rare_classes(ranking: Ranking, judge: Judge, seed: int) -> Ranking:
     if not 2 <= len(common) < truth.n_classes:
         return ranking
     narrow = replace(validation, truth=replace(truth, averaged=common))
-    again = Judge(narrow, judge.metric, judge.policy)
     if cv_score(ranking.winner, narrow, judge.metric) == ranking.winner.score:
-        return ranking
+        return replace(ranking, averaged=common)
+    again = Judge(narrow, judge.metric, judge.policy)
     expectations = {}
     for entry in ranking.entries[: len(ranking.expectations)]:
         assert entry.score is not None and entry.predictions.output is not None
