@@ -16,11 +16,9 @@ from fitrank.models import (
     Sample,
     at_full_size,
     cut_down,
-    gives_margins,
+    fit_together,
     make_settings,
     seeded,
-    share_key,
-    sharing_for,
     takes_weights,
 )
 
@@ -79,7 +77,7 @@ def make_sample(seed, task, n_classes, coarse, weighted):
 @settings(max_examples=8)
 @given(st.data(), st.integers(0, 999), st.sampled_from([2, 3]), st.booleans(), st.booleans())
 def test_shared_work_answers_as_separate_fits_do(name, task, data, seed, k, coarse, weighted):
-    axes, others, tolerance = CASES[name]
+    axes, others, _ = CASES[name]
     estimator = seeded(FAMILIES[name].build(task)[0], seed)
     grid = {
         key: data.draw(st.lists(st.sampled_from(values), min_size=2, max_size=4, unique=True))
@@ -90,21 +88,88 @@ def test_shared_work_answers_as_separate_fits_do(name, task, data, seed, k, coar
     grid = ParameterGrid({f"m__{key}": values for key, values in grid.items()})
     made = list(make_settings([("m", estimator)], list(grid)))
     sample = make_sample(seed, task, k, coarse, weighted and takes_weights(estimator))
-    assert len({share_key(each) for each in made}) == 1
+    assert len({each.share_key for each in made}) == 1
+    assert_as_alone(name, made, list(fit_together(made, sample)), sample)
 
-    models = [each.model.estimator for each in made]
-    for model, answers in zip(models, sharing_for(made[0]).run(models, sample), strict=True):
+
+def assert_as_alone(name, made, shared, sample):
+    for setting, answers in zip(made, shared, strict=True):
         weights = {} if sample.weight is None else {"sample_weight": sample.weight}
-        plain = clone(model).fit(sample.X, sample.y, **weights)
-        methods = {"predict_proba": answers.probabilities}
-        if gives_margins(plain):
-            methods["decision_function"] = answers.margins
+        plain = clone(setting.model.estimator).fit(sample.X, sample.y, **weights)
+        methods = {"predict_proba": answers.probabilities, "decision_function": answers.margins}
         if name != "svm":
             methods["predict"] = answers.predicted
         for method, ours in methods.items():
             if hasattr(plain, method):
                 theirs = getattr(plain, method)(sample.X_new)
-                np.testing.assert_allclose(ours, theirs, atol=tolerance)
+                np.testing.assert_allclose(ours, theirs, atol=CASES[name][2], err_msg=str(plain))
+
+
+def test_every_shortcut_has_a_case():
+    assert {name for name, family in FAMILIES.items() if family.sharing} == CASES.keys()
+
+
+# Values for the parameters that take neither a plain number nor one of a declared set of words.
+SPECIAL = {
+    "booster": ["gbtree", "dart", "gblinear"],
+    "boosting_type": ["dart", "goss"],
+    "categorical_column": [[4]],
+    "categorical_features": [[4]],
+    "class_weight": ["balanced", {0: 3, 1: 1}],
+    "feature_types": [["q", "q", "q", "q", "c"]],
+    "grow_policy": ["lossguide"],
+    "interaction_cst": [[[0, 1], [2, 3, 4]]],
+    "monotone_constraints": [(-1, 0, 0, 0, 0)],
+    "monotonic_cst": [[-1, 0, 0, 0, 0]],
+    "objective": ["poisson", "l1", "cross_entropy", "count:poisson", "reg:tweedie", "binary:hinge"],
+    "random_state": [np.random.RandomState(0)],
+    "tree_method": ["approx"],
+    "tweedie_variance_power": [1.2],
+    "verbose": [-2],
+    "verbosity": [0],
+    "n_jobs": [1],
+}
+SHORT = {"n_estimators": [2, 4], "max_iter": [2, 4], "max_depth": [2, None]}
+
+
+def values_for(estimator, parameter):
+    declared = getattr(estimator, "_parameter_constraints", {}).get(parameter, ())
+    words = [sorted(each.options) for each in declared if type(each).__name__ == "StrOptions"]
+    current = estimator.get_params().get(parameter)
+    plain = [not current] if isinstance(current, bool) else [3, 0.4, True]
+    return [*SPECIAL.get(parameter, plain), *(word for each in words for word in each)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", CASES)
+def test_no_parameter_makes_shared_work_differ_from_a_plain_fit(name):
+    family, compared = FAMILIES[name], set()
+    axes = {f"m__{key}": SHORT.get(key, values[:2]) for key, values in CASES[name][0].items()}
+    for task in family.tasks:
+        sample = make_sample(0, task, 2, coarse=False, weighted=False)
+        sample.X[:, 4], sample.X_new[:, 4] = np.arange(100) % 12 + 1, np.arange(30) % 12 + 1
+        if task == "regression":
+            sample = replace(sample, y=np.exp(sample.y / 3) + sample.X[:, 4] % 2)
+        estimator = seeded(family.build(task)[0], 0)
+        known = {*estimator.get_params(), *family.keywords, *family.sharing.safe}
+        if name == "xgboost":
+            known |= {"rate_drop", "one_drop"}
+        elif name != "lightgbm":
+            known &= estimator.get_params().keys()
+        for parameter in sorted(known - set(family.sharing.axes)):
+            for value in values_for(estimator, parameter):
+                grid = ParameterGrid(axes | {f"m__{parameter}": [value]})
+                made = list(make_settings([("m", estimator)], list(grid)))
+                if not made[0].shares:
+                    continue
+                try:
+                    shared = list(fit_together(made, sample))
+                except Exception:
+                    # A run then fits them one by one.
+                    continue
+                assert_as_alone(name, made, shared, sample)
+                compared.add(parameter)
+    assert set(family.sharing.safe) <= compared
 
 
 @pytest.mark.parametrize(
@@ -114,7 +179,11 @@ def test_shared_work_answers_as_separate_fits_do(name, task, data, seed, k, coar
         ("random_forest", {"ccp_alpha": 0.01}),
         ("random_forest", {"class_weight": "balanced_subsample"}),
         ("lightgbm", {"boosting_type": "dart"}),
+        ("random_forest", {"categorical_features": [4]}),
+        ("decision_tree", {"categorical_features": [4]}),
         ("xgboost", {"booster": "dart"}),
+        ("xgboost", {"rate_drop": 0.3}),
+        ("xgboost", {"one_drop": 1}),
         ("svm", {"kernel": "poly"}),
         ("knn", {"n_neighbors": 2.5}),
     ],
@@ -122,7 +191,7 @@ def test_shared_work_answers_as_separate_fits_do(name, task, data, seed, k, coar
 def test_settings_outside_a_shortcut_take_the_plain_path(name, params):
     estimator = FAMILIES[name].build("classification")[0].set_params(**params)
     (made,) = make_settings([("m", estimator)], [{}])
-    assert sharing_for(made) is None
+    assert not made.shares
 
 
 def test_a_forest_refuses_the_shortcut_on_gaps_which_a_lone_tree_would_misread():
@@ -130,7 +199,7 @@ def test_a_forest_refuses_the_shortcut_on_gaps_which_a_lone_tree_would_misread()
     sample = replace(sample, X=np.where(sample.X > 1.5, np.nan, sample.X))
     (made,) = make_settings([("m", FAMILIES["random_forest"].build("regression")[0])], [{}])
     with pytest.raises(ValueError, match="NaN"):
-        list(sharing_for(made).run([made.model.estimator], sample))
+        list(fit_together([made], sample))
 
 
 @given(st.integers(0, 999), st.integers(1, 5), st.floats(0.05, 0.99), st.booleans())
