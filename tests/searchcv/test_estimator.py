@@ -2,7 +2,9 @@ import generated
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMClassifier
 from sklearn.base import clone
+from sklearn.callback import FitCallback
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
@@ -15,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from xgboost import XGBClassifier
 
 from fitrank.searchcv import SearchCV
 
@@ -59,6 +62,24 @@ CASES = {
         WORDS,
     ),
     "regression": (Ridge(), {"alpha": [1, 300]}, {"cv": KFold(3)}, X.x0 + Y),
+    "a generator for a seed": (
+        RandomForestClassifier(random_state=np.random.RandomState(0)),
+        {"n_estimators": [2, 3]},
+        {},
+        Y,
+    ),
+    "margins that tie as probabilities": (
+        LGBMClassifier(learning_rate=30, min_child_samples=5, verbose=-1),
+        {"n_estimators": [1, 2]},
+        {"scoring": "roc_auc"},
+        Y,
+    ),
+    "dropout": (
+        XGBClassifier(rate_drop=0.5, one_drop=1),
+        {"n_estimators": [2, 6]},
+        {"scoring": "roc_auc"},
+        Y,
+    ),
     "a setting fails": (LogisticRegression(), {"C": [-1, 1]}, {"error_score": -5}, Y),
 }
 
@@ -96,6 +117,44 @@ def test_other_uses_give_those_values_too(options, fit):
         kind(LogisticRegression(), C, n_jobs=1, **options) for kind in (SearchCV, GridSearchCV)
     )
     assert_same(*(search.fit(X, Y, **fit) for search in searches))
+
+
+def test_a_tree_reads_codes_as_categories_when_told_to():
+    codes = (np.arange(240) % 12 + 1.0)[:, None]
+    tree, y = DecisionTreeClassifier(categorical_features=[0]), codes[:, 0] % 2
+    search = SearchCV(tree, {"max_depth": [1, 2]}, n_jobs=1).fit(codes, y)
+    assert list(search.cv_results_["mean_test_score"]) == [1, 1]
+
+
+def test_a_kernel_on_values_far_from_zero_is_as_exact_as_libsvm():
+    far, grid = X.assign(x0=1000 * X.x0 + 1.7e9), {"C": [1, 10], "gamma": [1e-6, 1e-3]}
+    searches = (kind(SVC(), grid, n_jobs=1) for kind in (SearchCV, GridSearchCV))
+    assert_same(*(search.fit(far, Y) for search in searches))
+
+
+class Counter(FitCallback):
+    def __init__(self):
+        self.tasks = []
+
+    def setup(self, estimator, context):
+        pass
+
+    teardown = on_fit_task_end = setup
+
+    def on_fit_task_begin(self, estimator, context):
+        self.tasks.append(context.task_name)
+
+
+@pytest.mark.parametrize("on_search", [True, False])
+def test_callbacks_see_every_fit(on_search):
+    logs = []
+    for kind in (SearchCV, GridSearchCV):
+        monitor = Counter()
+        search = kind(LogisticRegression(), C, n_jobs=1)
+        (search if on_search else search.estimator).set_callbacks(monitor)
+        search.fit(X, Y)
+        logs.append(len(monitor.tasks))
+    assert logs[0] == logs[1] > 0
 
 
 def test_text_goes_through_a_sparse_pipeline():

@@ -31,9 +31,10 @@ _EXTRA_STEP = 0.25
 _UNWEIGHTED = "It takes no row weights, so it is fitted without them. Its scores are weighted."
 
 
-def make_candidates(config: Config, *rest: Any) -> list[Candidate[Setting]]:
+def make_candidates(
+    config: Config, preprocessing: Preprocessing, classes: Sequence[Any]
+) -> list[Candidate[Setting]]:
     """Each model with each reduction, in the configuration's order."""
-    preprocessing, classes = rest[-2:]
     specs = config.models or []
     families = [family_for(spec, config, str(config.task)) for spec in specs]
     names = _distinct([family.name for family in families])

@@ -1,7 +1,6 @@
 """The configuration's models and reductions, looked up and checked."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
 from fitrank.config import Config, KeyPath, ModelSpec, Problems, ReductionSpec
 from fitrank.errors import ConfigError, nearest
@@ -41,7 +40,7 @@ def model_problems(config: Config, task: str) -> Problems:
     return problems
 
 
-def with_default_grids(config: Config, *_: Any) -> Config:
+def with_default_grids(config: Config) -> Config:
     """The grids of built-in models and reductions written out, so that a rerun is the same."""
     task = str(config.task)
     models = [
@@ -95,11 +94,3 @@ def _unknown(path: KeyPath, grid: Grid, valid: Collection[str], owner: str) -> I
         if name not in valid:
             hint = f" {nearest(name, valid)}" if valid else ""
             yield (*path, name), f'{owner} has no parameter "{name}".{hint}'
-
-
-def choose_models(config: Config, task: str, problems: Problems) -> None:
-    problems += model_problems(config, task)
-
-
-def choose_reductions(config: Config, task: str, problems: Problems) -> None:
-    pass

@@ -29,7 +29,7 @@ lazy from fitrank.models.identity import (
     takes_codes,
 )
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
-lazy from fitrank.models.moving import LEARNERS, effort, final_params, share_key, sharing_for, stem
+lazy from fitrank.models.moving import effort, final_params, share_key, sharing_for, stem
 lazy from fitrank.models.outputs import Answers, to_output
 lazy from fitrank.models.reductions import (
     REDUCTIONS,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.families import learner_libraries, library_of, of_same_library  # noqa: F401
+from fitrank.models.families import learner_libraries, of_same_library
 
 LIBRARIES = frozenset({*learner_libraries(), "numpy", "scipy", "fitrank"})
 # Marks a description that holds in this process only, and so must never reach the cache.

@@ -3,9 +3,7 @@
 from typing import Any
 
 from fitrank.models import settings
-from fitrank.models.families import declared, learner_libraries
-
-LEARNERS = learner_libraries()
+from fitrank.models.families import declared
 
 
 def effort(made: Any, *size: int) -> float:
@@ -21,7 +19,9 @@ def share_key(setting: settings.Setting) -> str:
 
 
 def sharing_for(setting: settings.Setting) -> Any:
-    return declared(setting.model.estimator).sharing if setting.shares else None
+    return (
+        declared(setting.model.estimator).sharing if setting.shares and not setting.target else None
+    )
 
 
 def stem(estimator: Any) -> str:
