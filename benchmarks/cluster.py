@@ -16,7 +16,7 @@ from distributed import Client
 from sklearn.datasets import make_classification
 
 from benchmarks.harness import header, leaderboard, row, run_fitrank
-from fitrank.search import usable_cores
+from fitrank.workers import usable_cores
 
 ROWS_A_CORE = 3000
 MODELS = ["logistic_regression", "knn", "decision_tree", "random_forest", "gradient_boosting"]

@@ -9,7 +9,10 @@ from pathlib import Path
 
 import psutil
 
+import fitrank
+
 HERE = Path(__file__).parent
+SOURCE = Path(fitrank.__file__).parents[1]
 PATIENCE_S = 120
 
 
@@ -38,7 +41,7 @@ def python(*arguments, cwd, path=(HERE,), output=subprocess.PIPE):
     with subprocess.Popen(
         [sys.executable, *map(str, arguments)],
         cwd=cwd,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [*path, SOURCE]))},
         stdout=output,
         stderr=output,
         text=True,

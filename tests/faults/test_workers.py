@@ -4,16 +4,17 @@ import json
 import os
 import signal
 import sys
-from concurrent.futures import Future
-from time import monotonic
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from faults.processes import PATIENCE_S, alive, fits, python, until
 
 from fitrank import Benchmark
-from fitrank.search import Dispatcher, Job, Ticket, Trial
+from fitrank.candidates import Candidate
+from fitrank.models import make_settings
+from fitrank.search import Fitter, Problem
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="They use Linux's signals")
 
@@ -34,7 +35,6 @@ def command(folder, settings):
 
 
 def test_a_fit_that_crashes_hangs_or_runs_out_of_memory_costs_only_its_own_setting(log, capfd):
-    before = set(psutil.Process().children())
     results = Benchmark(**config("crash", "hang", "greed", "chatter", fit_timeout=2)).run()
 
     trials = results.trials()
@@ -43,7 +43,7 @@ def test_a_fit_that_crashes_hangs_or_runs_out_of_memory_costs_only_its_own_setti
     assert results.leaderboard().loc[0, "test_f1_weighted"] > 0.8
     assert [trouble for trouble, *_ in fits(log)].count("hang") == 1
     assert {threads for *_, threads in fits(log)} == {"1"}
-    assert set(psutil.Process().children()) <= before
+    assert not any(psutil.pid_exists(int(pid)) for _, pid, _ in fits(log))
     out, err = capfd.readouterr()
     assert not out and set(err.split()) == {"chatter"}
 
@@ -63,7 +63,8 @@ def test_nothing_outlives_a_killed_command_even_with_a_fit_stuck_in_compiled_cod
         family = psutil.Process(run.pid).children(recursive=True)
         run.kill()
         until(lambda: not any(map(alive, family)))
-        assert len(family) == 2
+        # The fork server, the worker, and what the fit started.
+        assert len(family) == 3
         assert "Warning" not in run.stderr.read()
     assert not (tmp_path / "out").exists()
 
@@ -111,34 +112,16 @@ def test_ctrl_c_stops_the_run_even_if_the_fit_swallows_it(monkeypatch):
         signal.signal(signal.SIGINT, previous)
 
 
-def test_chores_are_done_while_a_core_is_idle_beside_a_long_job():
-    class Pool:
-        size = 2
+def test_chores_are_done_while_a_core_is_idle_beside_a_long_job(log):
+    from troublemaker import Troublemaker
 
-        def open(self, n_open, waiting_s):
-            return self if n_open < self.size else None
-
-        def keeps(self, slot, waiting_s):
-            return True
-
-        def load(self, problem):
-            return finished(None)
-
-        def submit(self, job, timeout):
-            return long if job.split else finished([Trial("ok")])
-
-    def finished(result):
-        (future := Future()).set_result(result)
-        return future
-
-    long, delivered, dispatcher = Future(), [], Dispatcher(None, Pool())
-    dispatcher.chores.append(lambda: long.set_result([Trial("ok")]))
-    for split in (0, 1):
-        ticket = Ticket(Job(split, (None,)), (split,), (), 5, lambda key, _: delivered.append(key))
-        dispatcher.add(ticket)
-    end = monotonic() + PATIENCE_S
-    dispatcher.run(lambda: len(delivered) == 2, lambda: end)
-    assert delivered == [0, 1]
+    (waits,) = make_settings([("model", Troublemaker("wait"))], [{}])
+    rows = np.arange(4)
+    problem = Problem(rows[:, None], rows % 2, np.arange(2), ((rows, rows),), 1)
+    with Fitter(problem, [Candidate("", "", 0, (waits,))], n_jobs=2, fit_timeout=60) as fitter:
+        fitter.when_idle(log.with_suffix(".go").touch)
+        (candidate,) = fitter.search()
+    assert candidate.settings[0].status == "ok"
 
 
 SCRIPT = """

@@ -4,6 +4,7 @@ import importlib
 import os
 import sqlite3
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -18,9 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from fitrank import Benchmark
 from fitrank.cli.main import invoke
-from fitrank.metrics import Output
-from fitrank.models import TRANSIENT, describe, identity, make_settings
-from fitrank.search import Memory, Problem, Trial
+from fitrank.models import TRANSIENT, describe
 from fitrank.search.cache import Cache, cache_folder, cache_size
 
 FOLDS = 3
@@ -189,53 +188,81 @@ def test_the_command_line_can_pass_by_the_cache_and_clear_it(table, fits, tmp_pa
 
 
 OWN = """
+import os
 from sklearn.dummy import DummyClassifier
 import own_helper
 
+FITS, STOP_AT = [], []
+
 class Own(DummyClassifier):
-    def late(self):
-        return importlib.import_module("own_late")
+    def fit(self, X, y):
+        if [len(FITS)] == STOP_AT:
+            raise KeyboardInterrupt
+        FITS.append(len(y))
+        return super().fit(X, y)
+
+    def predict(self, X):
+        return [os.environ["OWN_ANSWER"]] * len(X)
 """
 
 
 @pytest.fixture
 def own(tmp_path, monkeypatch):
-    files = {"own": OWN, "own_helper": "import own_deep\n", "own_deep": "", "own_late": ""}
+    files = {"own": OWN, "own_helper": "import own_deep\n", "own_deep": ""}
     for name, text in {**files, "own_unrelated": ""}.items():
         (tmp_path / f"{name}.py").write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
-    yield importlib.import_module("own").Own
+    monkeypatch.setenv("OWN_ANSWER", "yes")
+    yield importlib.import_module("own")
     for name in files:
         sys.modules.pop(name, None)
 
 
-def edit(file):
-    stamp = file.stat().st_mtime_ns
-    file.write_text(file.read_text() + "EDITED = True\n")
-    os.utime(file, ns=(stamp + 10**9, stamp + 10**9))
+def interrupt(own, table):
+    own.STOP_AT.append(2)
+    with pytest.raises(KeyboardInterrupt):
+        run(table, [own.Own()])
+    own.STOP_AT.clear()
+    own.FITS.clear()
 
 
-@pytest.mark.parametrize("name", ["own", "own_helper", "own_deep", "own_late", "own_unrelated"])
-def test_a_custom_estimator_is_served_only_while_its_code_is_the_same(own, tmp_path, name):
-    rows = np.arange(4)
-    problem = Problem(np.zeros((4, 1)), rows % 2, np.arange(2), ((rows, rows),), 1)
+def test_a_users_estimator_is_fitted_again_since_it_may_read_anything(
+    own, table, fits, monkeypatch
+):
+    models = [own.Own(), BernoulliNB()]
+    before = run(table, models).set_index("model").cv_accuracy["Own"]
+    monkeypatch.setenv("OWN_ANSWER", "no")
+    fits.clear()
+    assert run(table, models).set_index("model").cv_accuracy["Own"] == pytest.approx(1 - before)
+    assert fits.total() == FINAL
 
-    def blueprint():
-        return next(make_settings([("model", own())], [{}]))
 
-    with closing(Memory(problem, "table")) as memory:
-        before, trial = blueprint(), Trial("ok", Output(rows))
-        memory.remember(0, before, trial)
-        assert memory.recall(0, blueprint())
-        edit(tmp_path / f"{name}.py")
-        in_this_process = memory.recall(0, blueprint())
-        identity._first_look.cache_clear()
-        in_a_new_one = memory.recall(0, blueprint())
-        assert bool(in_this_process) == bool(in_a_new_one) == (name == "own_unrelated")
+def test_a_users_estimator_carries_on_after_an_interruption_and_only_once(own, table):
+    interrupt(own, table)
+    for expected in (FOLDS - 2 + FINAL, FOLDS + FINAL):
+        own.FITS.clear()
+        run(table, [own.Own()])
+        assert len(own.FITS) == expected
 
-    with closing(Memory(problem, "another table")) as memory:
-        memory.remember(0, before, trial)
-        assert bool(memory.recall(0, before)) == (name == "own_unrelated")
+
+@pytest.mark.parametrize("name", ["own", "own_helper", "own_deep", "own_unrelated"])
+def test_an_interrupted_run_is_not_carried_on_after_its_code_is_edited(own, table, tmp_path, name):
+    run(table, [own.Own()])
+    own.FITS.clear()
+    interrupt(own, table)
+    os.utime(tmp_path / f"{name}.py", (0, 0))
+    run(table, [own.Own()])
+    assert len(own.FITS) == FOLDS + FINAL - 2 * (name == "own_unrelated")
+
+
+@pytest.mark.parametrize("change", ["models", "table", "day"])
+def test_an_interrupted_run_serves_no_other_run(own, table, monkeypatch, change):
+    interrupt(own, table)
+    if change == "day":
+        monkeypatch.setattr(time, "time", lambda now=time.time: now() + 25 * 3600)
+    others = [BernoulliNB()] if change == "models" else []
+    run(with_cell(table, "a", 5) if change == "table" else table, [own.Own(), *others])
+    assert len(own.FITS) == FOLDS + FINAL
 
 
 def test_code_that_no_file_describes_is_never_cached():

@@ -14,7 +14,7 @@ import pytest
 from faults.processes import HERE, alive, fits, python, until
 
 from fitrank import Benchmark, ConfigError
-from fitrank.search import cluster
+from fitrank.workers import cluster
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="They use Linux's signals")
@@ -77,6 +77,11 @@ def trouble(*troubles, **params):
     return {"class": "troublemaker.Troublemaker", "params": {"trouble": list(troubles), **params}}
 
 
+def fitting_on(worker):
+    """A Dask worker's child is the fork server, whose children do the fits."""
+    return [process for server in worker.children() for process in server.children()]
+
+
 def assert_same(first, second):
     boards = (each.leaderboard().drop(columns=TIMINGS) for each in (first, second))
     pd.testing.assert_frame_equal(*boards, check_exact=True)
@@ -95,7 +100,7 @@ def test_a_race_equals_the_local_one_and_sends_the_table_once_to_a_worker(dask, 
     assert sent == list(dask.client.nthreads())
     assert_same(there, benchmark(None, *models, search="race").run())
     assert benchmark(None, *models, search="race").run(cache=True)._run.cached_trials > 20
-    until(lambda: not dask.worker.children())
+    until(lambda: not fitting_on(dask.worker))
     until(lambda: not any(dask.client.has_what().values()))
 
 
@@ -107,7 +112,7 @@ def test_a_hung_fit_times_out_and_spares_the_dask_worker(dask):
     assert {threads for *_, threads in fits(dask.log)} == {"1"}
     assert os.getpid() not in {int(pid) for _, pid, _ in fits(dask.log)}
     assert alive(dask.worker)
-    until(lambda: not dask.worker.children())
+    until(lambda: not fitting_on(dask.worker))
 
 
 def test_the_leaderboard_is_the_same_when_a_worker_is_killed_midway(dask):
@@ -117,7 +122,7 @@ def test_the_leaderboard_is_the_same_when_a_worker_is_killed_midway(dask):
         running = threads.submit(benchmark(dask.address, *models, cv=3).run)
         try:
             until(lambda: len(fits(dask.log)) == 3 or running.done())
-            (fitting,) = doomed.children()
+            (fitting,) = fitting_on(doomed)
             doomed.kill()
             until(lambda: not alive(fitting))
         finally:

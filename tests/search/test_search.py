@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 
-from fitrank.search import pool
+from fitrank.search import pools
 
 MODELS = [
     {"name": "logistic_regression", "params": {"C": [1e-6, 0.1, 1]}},
@@ -24,7 +24,8 @@ MODELS = [
     "evaluation", [{"search": "grid"}, {"search": "race"}, {"search": "race", "time_budget": 600}]
 )
 def test_results_do_not_depend_on_the_number_of_cores(evaluation, monkeypatch):
-    monkeypatch.setattr(pool, "_SMALL_S", 0)
+    monkeypatch.setattr(pools, "_SMALL_S", 0)
+    monkeypatch.setattr(pools, "_SMALL_WHEN_WARM_S", 0)
     one, three = (
         generated.run(generated.classes(600), MODELS, evaluation=evaluation, project={"n_jobs": n})
         for n in (1, 3)
@@ -73,7 +74,7 @@ class Fragile(RegressorMixin, BaseEstimator):
 
 def test_those_who_lost_to_a_leader_that_later_fails_get_back_into_the_race():
     table, weak = generated.numbers(1000), {"name": "ridge", "params": {"alpha": [1e4, 1e6]}}
-    last_fold = generated.run(table, [weak])._run.record.scoring.splits.folds[-1][1]
+    last_fold = generated.run(table, [weak])._run.scoring.splits.folds[-1][1]
     race = {"search": "race"}
     sound = generated.run(table, [Fragile(), weak], evaluation=race).leaderboard()
     assert sound.set_index("model").status["ridge"] == "dropped"

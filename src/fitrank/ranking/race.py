@@ -1,7 +1,7 @@
 """Which settings are worth another fold.
 
 Inside a candidate the race is hard, since only its best setting counts. Between candidates it is
-lenient, since an equally good candidate belongs in the verdict. docs/validity.md has the method.
+lenient, since an equally good candidate belongs in the verdict. docs/search.md has the method.
 """
 
 import math
@@ -28,12 +28,17 @@ _CHANCE_AT_HOME = 0.06
 _CHANCE_OVERALL = 0.02
 # The chance, at one fold, of dropping any candidate that is as good as the leader.
 _RISK = 0.025
+# With this many times the leader's error, a candidate would add nothing to a blend.
+_HOPELESS = 2
 
 
-def survivors(judge: Judge, n_folds: int, entries: Sequence[tuple[int, Output]]) -> list[bool]:
+def survivors(
+    judge: Judge, n_folds: int, entries: Sequence[tuple[int, Output]], keep_each: bool = False
+) -> list[bool]:
     """Whether each setting goes on, given its candidate's index and its output so far.
 
-    The entries are in grid order. One that cannot be scored goes on, for the judge to fail.
+    The entries are in grid order. One that cannot be scored goes on, for the judge to fail. With
+    `keep_each`, a candidate that cannot win still keeps a setting, unless it is hopeless.
     """
     keep = np.ones(len(entries), bool)
     if not judge.metric.resamplable or not _is_checkpoint(judge.validation, n_folds):
@@ -53,16 +58,21 @@ def survivors(judge: Judge, n_folds: int, entries: Sequence[tuple[int, Output]])
 
     merits = judge.metric.sign * np.array(scores)
     owners = np.array([entries[index][0] for index in scored])
-    families = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
+    candidates = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
     may_beat, may_win = _prospects(judge, n_folds, merits, noise)
+    contenders = _contenders(merits, noise, candidates)
+    if keep_each:
+        contenders |= [
+            not _is_hopeless(judge, merits[own].max(), merits.max()) for own in candidates
+        ]
     keep[scored] = False
-    for own, contends in zip(families, _contenders(merits, noise, families), strict=True):
-        kept: list[int] = []
+    for own, contends in zip(candidates, contenders, strict=True):
+        chosen: list[int] = []
         for each in own[np.argsort(-merits[own], kind="stable")] if contends else ():
-            if not kept or (may_win[each] and may_beat[each, kept].all()):
-                kept.append(each)
+            if not chosen or (may_win[each] and may_beat[each, chosen].all()):
+                chosen.append(each)
         # Grids list the cheaper values first, so the earliest setting as good takes each place.
-        for each in kept:
+        for each in chosen:
             keep[scored[own[may_beat[each, own].argmin()]]] = True
     return keep.tolist()
 
@@ -93,9 +103,18 @@ def _prospects(
     return may_beat, may_win
 
 
-def _contenders(merits: np.ndarray, noise: Noise, families: list[np.ndarray]) -> list[bool]:
+def _contenders(merits: np.ndarray, noise: Noise, candidates: list[np.ndarray]) -> np.ndarray:
     """Whether each candidate's leading setting is still tied with the overall leader."""
+    if len(candidates) == 1:
+        return np.ones(1, bool)
     rng = np.random.default_rng(0)
-    leaders = np.array([own[merits[own].argmax()] for own in families])
-    luck = [luck_of_best(merits[own], noise.of(own).simulate(_DRAWS, rng)) for own in families]
-    return tied_after_tuning(merits[leaders], np.array(luck), noise.of(leaders), 0, _RISK)
+    leaders = np.array([own[merits[own].argmax()] for own in candidates])
+    luck = [luck_of_best(merits[own], noise.of(own).simulate(_DRAWS, rng)) for own in candidates]
+    return np.array(tied_after_tuning(merits[leaders], np.array(luck), noise.of(leaders), 0, _RISK))
+
+
+def _is_hopeless(judge: Judge, merit: float, best: float) -> bool:
+    """Errors count from the perfect score, or from 0 where the metric has none."""
+    perfect = max(judge.metric.sign * bound for bound in judge.metric.bounds)
+    error = abs((perfect if math.isfinite(perfect) else 0) - best)
+    return best - merit > (_HOPELESS - 1) * error

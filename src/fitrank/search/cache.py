@@ -4,8 +4,6 @@ SQLite makes each entry whole or absent after a kill, and lets several runs shar
 entry holds JSON and raw arrays, never a pickle. A cache that cannot be used costs time only.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -30,7 +28,7 @@ _LARGEST_ENTRY = 500_000_000
 _BUSY = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL")
 _UNUSABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_NOMEM")
 
-Entry = tuple[dict[str, Any], dict[str, np.ndarray]]
+type Entry = tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 def cache_folder() -> Path:
@@ -88,6 +86,9 @@ class Cache:
         self._written += len(body)
         if self._written > self.limit / 10:
             self._trim()
+
+    def remove(self, prefix: str) -> None:
+        self._execute("DELETE FROM trials WHERE key >= ? AND key < ?", prefix, f"{prefix}~")
 
     def close(self) -> None:
         self._trim()

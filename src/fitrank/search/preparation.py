@@ -1,6 +1,5 @@
 """Each split through each chain of steps once, for all the settings that begin with that chain."""
 
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -9,14 +8,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import _safe_indexing
 
-from fitrank.models import Part, Sample, at_full_size, cut_down, describe, is_foreign
+from fitrank.models import Part, Sample, at_full_size, cut_down, describe, fit_step
 from fitrank.search.problem import Problem
 
 MEMORY_BUDGET = 400_000_000
-_ENCODER_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -33,48 +30,41 @@ class Preparation:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._kept: OrderedDict[Any, tuple[Prepared, int]] = OrderedDict()
-        self._lock = threading.RLock()
+        self._recent: OrderedDict[Any, tuple[Prepared, int]] = OrderedDict()
 
     def prepared(self, split: int, steps: Sequence[Part], final: bool = False) -> Prepared:
         """A final fit gets steps fitted in the usual way, since they are saved, and no `X_new`."""
         key = (split, *((step.name, step.key) for step in steps), final and bool(steps))
-        with self._lock:
-            return self._remember(key, lambda: self._prepare(split, steps, final))
+        return self._remember(key, lambda: self._prepare(split, steps, final))
 
     def _remember(self, key: Any, make: Callable[[], Prepared]) -> Prepared:
-        if key not in self._kept:
+        if key not in self._recent:
             prepared = make()
-            self._kept[key] = prepared, _bytes(prepared.sample.X) + _bytes(prepared.sample.X_new)
-        self._kept.move_to_end(key)
-        while len(self._kept) > 1 and sum(size for _, size in self._kept.values()) > MEMORY_BUDGET:
-            self._kept.popitem(last=False)
-        return self._kept[key][0]
+            self._recent[key] = prepared, _bytes(prepared.sample.X) + _bytes(prepared.sample.X_new)
+        self._recent.move_to_end(key)
+        while (
+            len(self._recent) > 1 and sum(size for _, size in self._recent.values()) > MEMORY_BUDGET
+        ):
+            self._recent.popitem(last=False)
+        return self._recent[key][0]
 
     def _prepare(self, split: int, steps: Sequence[Part], final: bool) -> Prepared:
         if not steps:
             return _rows(self.problem, split)
         before, step = self.prepared(split, steps[:-1], final), steps[-1]
-        sample = before.sample
+        # Others use these rows next.
+        sample, own = before.sample, deepcopy if step.writes_to_input else lambda rows: rows
         full = None if final else at_full_size(step.estimator, getattr(sample.X, "shape", ()))
         if full is None:
-            sample = private(sample, step)
-            fitted, X = _fit_transform(step, sample)
+            fitted, X = fit_step(step, sample)
         else:
             key = (split, *(each.key for each in steps[:-1]), describe(full))
             whole = self._remember(key, lambda: _with_step(before, clone(full)))
             fitted = cut_down(whole.steps[-1][1], step.estimator)
-            X = fitted.transform(sample.X)
-        X_new = None if final else fitted.transform(sample.X_new)
+            X = fitted.transform(own(sample.X))
+        X_new = None if final else fitted.transform(own(sample.X_new))
         fitted_steps = (*before.steps, (step.name, fitted))
         return Prepared(replace(sample, X=X, X_new=X_new), before.present, fitted_steps)
-
-
-def private(sample: Sample, part: Part) -> Sample:
-    """The sample, or a copy for an estimator that might write to it, since others use it next."""
-    if is_foreign(part.key) or "'copy',False" in part.key or "'copy_X',False" in part.key:
-        return deepcopy(sample)
-    return sample
 
 
 def _with_step(before: Prepared, step: Any) -> Prepared:
@@ -95,31 +85,6 @@ def _rows(problem: Problem, split: int) -> Prepared:
     X, X_new = _safe_indexing(problem.X, fit), _safe_indexing(problem.X, new)
     sample = Sample(X, y, X_new, labels, weight, group, time, problem.gap, problem.seed)
     return Prepared(sample, present)
-
-
-def _fit_transform(part: Part, sample: Sample) -> tuple[Any, Any]:
-    step, y = clone(part.estimator), sample.y
-    if sample.labels is not None and is_foreign(part.key):
-        y = sample.labels[y]
-    encoding = sample.group is not None and "TargetEncoder" in part.key
-    if encoding:
-        # A row's encoding must not come from the other rows of its own group.
-        _set_encoder_folds(step, replace(sample, time=None).folds(_ENCODER_FOLDS))
-    if hasattr(step, "fit_transform"):
-        X = step.fit_transform(sample.X, y)
-    else:
-        X = step.fit(sample.X, y).transform(sample.X)
-    if encoding:
-        _set_encoder_folds(step, _ENCODER_FOLDS)
-    return step, X
-
-
-def _set_encoder_folds(step: Any, folds: Any) -> None:
-    if isinstance(step, TargetEncoder):
-        step.cv = folds
-    for name in ("steps", "transformers", "transformers_"):
-        for _, inner, *_ in getattr(step, name, ()):
-            _set_encoder_folds(inner, folds)
 
 
 def _bytes(X: Any) -> int:

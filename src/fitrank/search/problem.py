@@ -1,12 +1,13 @@
 """What a worker is given once, what it is asked to do, and what it sends back."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from fitrank.metrics import Output
-from fitrank.models import Fitted, Setting
+from fitrank.models import Fitted, Setting, effort
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Problem:
     """The rows, and every split of them as (rows to fit on, rows to predict).
 
     The first `n_folds` splits are the folds, and the rest serve final fits. `y` holds numbers,
-    or codes into `classes`. `modules` are imported before any fit is timed.
+    or codes into `classes`.
     """
 
     X: Any
@@ -27,19 +28,26 @@ class Problem:
     time: np.ndarray | None = None
     gap: float = 0
     seed: int = 0
-    modules: tuple[str, ...] = ()
 
     @property
     def n_classes(self) -> int:
         return 0 if self.classes is None else len(self.classes)
 
+    @property
+    def n_columns(self) -> int:
+        return math.prod(np.shape(self.X)[1:])
+
+    def guess_s(self, setting: Setting, split: int) -> float:
+        """At the seconds of one fit."""
+        return effort([setting], len(self.splits[split][0]), self.n_columns, self.n_classes)
+
 
 @dataclass(frozen=True)
 class Job:
-    """Blueprints that share their work, on one split. A `final` fit returns its model too."""
+    """Settings that share their work, on one split. A `final` fit returns its model too."""
 
     split: int
-    blueprints: tuple[Setting, ...]
+    settings: tuple[Setting, ...]
     final: bool = False
 
 

@@ -2,240 +2,213 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 from fitrank.candidates import Candidate
 from fitrank.models import Setting
-from fitrank.ranking import OUT_OF_TIME, Judge, Predictions, survivors
-from fitrank.search.budget import Budget, Timekeeper
-from fitrank.search.dispatch import Dispatcher, Ticket
-from fitrank.search.entrant import Entrant
-from fitrank.search.memory import Memory
-from fitrank.search.plan import Heat, Lane, Pace, heats_by_value, make_entrants, make_lanes
-from fitrank.search.problem import Job, Trial
+from fitrank.ranking import OUT_OF_TIME, Judge, Predictions
+from fitrank.search.batches import Batch, by_value, grouped, guess_s, make_batches, separate_fits
+from fitrank.search.budget import Timekeeper
+from fitrank.search.problem import Problem, Trial
+from fitrank.search.race import Race
+from fitrank.search.scheduler import Request, Scheduler
+from fitrank.search.state import SettingState
 from fitrank.search.store import Store
+lazy from fitrank.search.reuse import TrialCache
 
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
+
+# A job longer than this part of one worker's share of the search would hold up the end.
+_LONGEST_JOB = 0.25
+# Stopping a job costs its worker, so a shorter one is left to end.
+_WORTH_STOPPING_S = 0.3
 
 
 class Search:
-    """With a `judge` and `race`, settings that fall behind are dropped between folds.
-
-    A decision waits for every trial that it rests on, so the order in which trials end, and with
-    it the number of cores, cannot change the result. `on_candidate` hears of each candidate as
-    soon as its last trial is in.
-    """
+    """`on_candidate` hears of each candidate as soon as its last trial is in."""
 
     def __init__(
         self,
-        recipes: Sequence[Candidate[Setting]],
-        dispatcher: Dispatcher,
-        judge: Judge | None = None,
+        problem: Problem,
+        candidates: Sequence[Candidate[Setting]],
+        scheduler: Scheduler,
         *,
-        race: bool = False,
-        budget: Budget | None = None,
-        memory: Memory | None = None,
-        on_candidate: Callable[[Candidate[Predictions]], None] = lambda candidate: None,
-        progress: Progress = lambda share: None,
+        clock: Timekeeper | None,
+        cache: TrialCache | None,
+        on_candidate: Callable[[Candidate[Predictions]], None],
+        progress: Progress,
     ) -> None:
-        self._recipes, self._dispatcher, self._judge = recipes, dispatcher, judge
-        self._race, self._memory = race, memory
+        self._candidates, self._scheduler, self._n_folds = candidates, scheduler, problem.n_folds
+        self._clock, self._cache = clock, cache
         self._on_candidate, self._progress = on_candidate, progress
-        problem = dispatcher.problem
-        self._n_folds = problem.n_folds
-        self._entrants = make_entrants(recipes, problem)
+        self._states = [
+            [SettingState(c, s, it, problem.guess_s(it, 0)) for s, it in enumerate(each.settings)]
+            for c, each in enumerate(candidates)
+        ]
+        batches = make_batches(chain(*self._states))
+        self._batches = by_value(batches, candidates) if clock else batches
+        self._batch_of = {state: batch for batch in batches for state in batch.states}
+        self._turns = {batch: turn if clock else 0 for turn, batch in enumerate(self._batches)}
+        self._total_s = self._n_folds * sum(guess_s(batch.states) for batch in batches)
         n_rows = sum(len(new) for _, new in problem.splits[: self._n_folds])
-        self._store = Store(sum(map(len, self._entrants)), n_rows, problem.n_classes)
-        self._pace = Pace()
-        self._candidates: dict[int, Candidate[Predictions]] = {}
-        self._heats: list[Heat] = []
+        self._store = Store(len(self._batch_of), n_rows, problem.n_classes)
+        self._race: Race | None = None
+        self._results: dict[int, Candidate[Predictions]] = {}
+        # For each setting that is not done, the seconds that it may yet take.
+        self._left: dict[SettingState, float] = {}
+        self._left_s = self._at_first_s = 0.0
         self._open: Counter[int] = Counter()
-        self._left: dict[Entrant, float] = {}
-        self._left_s = self._total_s = 0.0
-        self._lanes: dict[Entrant, Lane] = {}
-        self._clock = None
-        if budget and judge:
-            self._clock = Timekeeper(budget, judge, dispatcher.pool, self._pace)
 
-    def run(self) -> list[Candidate[Predictions]]:
-        entrants = [entrant for each in self._entrants for entrant in each]
-        while entrants:
-            self._run(entrants)
-            entrants = self._second_chance()
-        return [self._candidate(index) for index in range(len(self._recipes))]
+    def every_fold(self) -> list[Candidate[Predictions]]:
+        for state in self._batch_of:
+            state.allowed = self._n_folds
+        return self._run(list(self._batch_of))
 
-    def _run(self, entrants: list[Entrant]) -> None:
-        lanes = make_lanes(entrants)
-        self._lanes = {entrant: lane for lane in lanes for entrant in lane.entrants}
-        self._heats = heats_by_value(lanes, self._recipes) if self._clock else [Heat(lanes)]
-        self._open = Counter(entrant.candidate for entrant in entrants)
-        self._left = {entrant: entrant.effort_s * self._n_folds for entrant in entrants}
-        self._left_s = self._total_s = sum(self._left.values())
-        self._advance()
+    def race(self, judge: Judge, keep_each: bool) -> list[Candidate[Predictions]]:
+        """If a setting that others have lost to fails, they are raced again without it."""
+        states = list(chain.from_iterable(batch.states for batch in self._batches))
+        while True:
+            groups = grouped(states, lambda state: self._turns[self._batch_of[state]])
+            self._race = Race(judge, groups, keep_each)
+            results = self._run(states)
+            failed = {
+                state
+                for own, result in zip(self._states, results, strict=True)
+                for state, error in zip(own, judge.choose(result).setting_errors, strict=True)
+                if error and not state.dropped
+            }
+            if failed.isdisjoint(self._race.leaders):
+                return results
+            states = [s for s in states if s not in failed and s.dropped != OUT_OF_TIME]
+            for state in states:
+                state.dropped, state.allowed = "", 0
+                self._results.pop(state.candidate, None)
+
+    def _run(self, states: list[SettingState]) -> list[Candidate[Predictions]]:
+        self._open = Counter(state.candidate for state in states)
+        self._left = {state: state.seconds * self._n_folds for state in states}
+        self._left_s = self._at_first_s = sum(self._left.values())
+        self._follow(states)
         deadline = self._clock.deadline if self._clock else lambda: math.inf
-        self._dispatcher.run(lambda: not self._left, deadline)
+        self._scheduler.run(lambda: not self._left, deadline, self._work_ahead)
         if self._left:
-            self._dispatcher.abandon()
-            for entrant in list(self._left):
-                entrant.dropped = entrant.dropped or OUT_OF_TIME
-                self._close(entrant)
+            self._scheduler.abandon()
+            for state in self._batch_of:
+                state.requested.clear()
+            for state in list(self._left):
+                state.dropped = state.dropped or OUT_OF_TIME
+                self._close(state)
+        return [self._result(index) for index in range(len(self._candidates))]
 
-    def _second_chance(self) -> list[Entrant]:
-        """Those who lost the race, if a setting that they lost to has since failed."""
-        if not (self._race and self._judge):
-            return []
-        entries = [self._judge.choose(self._candidate(c)) for c in range(len(self._recipes))]
-        failed = {
-            entrant
-            for entrants, entry in zip(self._entrants, entries, strict=True)
-            for entrant, error in zip(entrants, entry.setting_errors, strict=True)
-            if error and not entrant.dropped
-        }
-        led = {entrant for heat in self._heats for kept in heat.kept.values() for entrant in kept}
-        if not any(entrant.finished for entrant in failed & led):
-            return []
-        again = [e for each in self._entrants for e in each if e not in failed]
-        again = [entrant for entrant in again if entrant.dropped != OUT_OF_TIME]
-        for entrant in again:
-            entrant.dropped = ""
-            self._candidates.pop(entrant.candidate, None)
-        return again
+    def _follow(self, changed: list[SettingState]) -> None:
+        """Ask for the trials that these settings are allowed, and close those that are done."""
+        while changed := [state for state in dict.fromkeys(changed) if state in self._left]:
+            for states in grouped(changed, self._batch_of.__getitem__):
+                for fold in range(max(state.allowed for state in states)):
+                    due = [state for state in states if fold < state.allowed and state.lacks(fold)]
+                    for part in self._parts([s for s in due if not self._recall(s, fold)]):
+                        self._scheduler.add(self._request(part, fold))
+            for state in changed:
+                if not state.running or len(state.finished) == self._n_folds:
+                    self._close(state)
+            changed = self._race.advance(changed) if self._race else []
 
-    def _advance(self) -> None:
-        """Take every heat that has nothing pending to its next folds."""
-        for number, heat in enumerate(self._heats):
-            while not heat.over and not heat.pending:
-                if 0 < heat.released < self._n_folds:
-                    earlier = self._heats[:number]
-                    if not all(each.over or heat.released in each.kept for each in earlier):
-                        break
-                    self._thin(heat, earlier)
-                heat.over = heat.released == self._n_folds or not heat.running
-                if not heat.over:
-                    self._release(heat, number)
+    def _work_ahead(self) -> Request[SettingState] | None:
+        """A trial that the race has yet to allow, so that no worker waits for a decision."""
+        if not (race := self._race):
+            return None
+        likely = [state for state in self._left if race.has_passed(state)]
+        for states in (likely, self._left):
+            for fold in range(self._n_folds):
+                batches = grouped((s for s in states if s.lacks(fold)), self._batch_of.__getitem__)
+                if parts := [part for each in batches for part in self._parts(each)]:
+                    return self._request(max(parts, key=guess_s), fold)
+        return None
 
-    def _thin(self, heat: Heat, earlier: list[Heat]) -> None:
-        assert self._judge is not None
-        n_folds, own = heat.released, heat.running
-        rivals = [entrant for each in earlier for entrant in each.kept.get(n_folds, ())]
-        field = sorted([*rivals, *own], key=lambda entrant: (entrant.candidate, entrant.position))
-        if own and len(field) > 1:
-            entries = [(entrant.candidate, entrant.output(n_folds)) for entrant in field]
-            goes_on = dict(zip(field, survivors(self._judge, n_folds, entries), strict=True))
-            for entrant in own:
-                if not goes_on[entrant]:
-                    folds = f"{n_folds} of {self._n_folds} folds"
-                    entrant.dropped = f"It was behind in the race after {folds}."
-                    self._close(entrant)
-        heat.kept[n_folds] = heat.running
+    def _recall(self, state: SettingState, fold: int) -> bool:
+        if self._cache and (trial := self._cache.get(fold, state.setting)):
+            state.trials[fold] = trial
+        return fold in state.trials
 
-    def _release(self, heat: Heat, number: int) -> None:
-        # Under a budget each heat is one lane, which would keep one core busy and no more.
-        stepwise = self._race and not (self._clock and heat.released >= 2)
-        folds = range(heat.released, heat.released + 1 if stepwise else self._n_folds)
-        heat.released = folds.stop
-        for lane in heat.lanes:
-            for fold in folds:
-                due = [e for e in lane.entrants if e.running and not self._recall(e, fold)]
-                if due:
-                    heat.pending += len(due)
-                    self._dispatcher.add(self._ticket(heat, number, lane, fold, due))
-        for entrant in heat.running:
-            self._close_if_done(entrant)
+    def _parts(self, states: list[SettingState]) -> list[list[SettingState]]:
+        """One job, or several where there are many workers for a long one."""
+        fits, n_workers = separate_fits(states), self._scheduler.workers.size
+        longest_s = _LONGEST_JOB * self._total_s / n_workers if n_workers > 1 else math.inf
+        n_parts = min(len(fits), 1 + int(guess_s(states) / longest_s))
+        return [list(chain(*fits[first::n_parts])) for first in range(n_parts)]
 
-    def _recall(self, entrant: Entrant, fold: int) -> bool:
-        memory = None if fold in entrant.trials else self._memory
-        if memory and (trial := memory.recall(fold, entrant.blueprint)):
-            entrant.trials[fold] = trial
-        return fold in entrant.trials
-
-    def _ticket(self, heat: Heat, number: int, lane: Lane, fold: int, due: list[Entrant]) -> Ticket:
-        guess_s = lane.guess_s(due)
-        seconds = guess_s * self._pace.ratio(lane)
-        # Longest first, so that the short jobs fill the gaps at the end. A race's one fold stands
-        # for those to come when the pool decides whether workers are worth starting.
-        ahead = (self._n_folds - fold + 1) / 2 if self._race else 1
-        return Ticket(
-            Job(fold, tuple(entrant.blueprint for entrant in due)),
-            tuple(due),
-            (number, -seconds, fold),
-            seconds * ahead,
-            partial(self._deliver, heat, fold, guess_s / len(due), due[0]),
-            partial(self._wanted, lane, fold),
-            partial(self._gives_up, lane, fold),
+    def _request(self, states: list[SettingState], fold: int) -> Request[SettingState]:
+        batch, guess = self._batch_of[states[0]], guess_s(states)
+        seconds = guess * batch.ratio()
+        for state in states:
+            state.requested.add(fold)
+        return Request(
+            split=fold,
+            settings={state: state.setting for state in states},
+            seconds=seconds,
+            # Longest first, so that the short jobs fill the gaps at the end.
+            priority=(self._turns[batch], -seconds, fold),
+            deliver=partial(self._deliver, batch, fold),
+            wanted=partial(self._wanted, batch, fold),
+            gives_up=partial(self._gives_up, states, fold, seconds),
         )
 
-    def _wanted(self, lane: Lane, fold: int, entrant: Entrant) -> bool:
-        if self._clock and entrant.running and not self._clock.admits(lane, fold):
-            entrant.dropped = OUT_OF_TIME
-        failed_before = any(t.status != "ok" for f, t in entrant.trials.items() if f < fold)
-        return not entrant.dropped and not failed_before
+    def _wanted(self, batch: Batch, fold: int, state: SettingState) -> bool:
+        if self._clock and state.running and not self._clock.admits(batch, fold):
+            state.dropped = OUT_OF_TIME
+        return state.may_use(fold) and not self._recall(state, fold)
 
-    def _gives_up(self, lane: Lane, fold: int, seconds: float) -> bool:
-        others = (e for e in self._left if e.running and self._lanes[e] is not lane)
-        if not (self._clock and self._clock.gives_up(lane, fold, seconds, others)):
+    def _gives_up(self, states: list[SettingState], fold: int, guess: float, spent: float) -> bool:
+        if not any(state.may_use(fold) for state in states):
+            return max(guess, spent) > _WORTH_STOPPING_S
+        batch = self._batch_of[states[0]]
+        others = (s for s in self._left if s.running and self._batch_of[s] is not batch)
+        if not (self._clock and self._clock.gives_up(batch, fold, spent, others)):
             return False
-        for entrant in filter(self._left.__contains__, lane.entrants):
-            entrant.dropped = entrant.dropped or OUT_OF_TIME
+        for state in filter(self._left.__contains__, states):
+            state.dropped = state.dropped or OUT_OF_TIME
         return True
 
-    def _deliver(
-        self,
-        heat: Heat,
-        fold: int,
-        guess_s: float,
-        first: Entrant,
-        entrant: Entrant,
-        trial: Trial | None,
-    ) -> None:
-        heat.pending -= 1
-        if trial:
-            entrant.trials[fold] = trial
-            if self._memory:
-                self._memory.remember(fold, entrant.blueprint, trial)
-            if entrant is first and trial.status == "ok":
-                self._pace.record(self._lanes[entrant], trial.fit_s / guess_s)
-        self._spend(entrant, entrant.effort_s)
-        self._close_if_done(entrant)
-        if not heat.pending:
-            self._advance()
+    def _deliver(self, batch: Batch, fold: int, found: Mapping[SettingState, Trial | None]) -> None:
+        for state, trial in found.items():
+            state.requested.discard(fold)
+            self._spend(state, state.seconds)
+            if trial:
+                state.trials[fold] = trial
+                if self._cache:
+                    self._cache.put(fold, state.setting, trial)
+        if fitted := {s: trial.fit_s for s, trial in found.items() if trial and trial.output}:
+            batch.record(sum(fitted.values()) / guess_s(fitted))
+        self._follow(list(found))
 
-    def _close_if_done(self, entrant: Entrant) -> None:
-        if entrant not in self._left:
-            return
-        if len(entrant.finished) == self._n_folds:
-            entrant.pack(self._store)
+    def _close(self, state: SettingState) -> None:
+        if len(state.finished) == self._n_folds:
+            state.pack(self._store)
             if self._clock:
-                self._clock.note_finisher(entrant, self._lanes[entrant])
-            self._close(entrant)
-        elif entrant.dropped or entrant.trials.get(len(entrant.finished)):
-            # A failure counts once the folds before it are in, since one of those may fail too.
-            self._close(entrant)
+                self._clock.note_finisher(state, self._batch_of[state])
+        self._spend(state, math.inf)
+        del self._left[state]
+        self._open[state.candidate] -= 1
+        if not self._open[state.candidate]:
+            self._on_candidate(self._result(state.candidate))
 
-    def _close(self, entrant: Entrant) -> None:
-        if entrant in self._left:
-            self._spend(entrant, math.inf)
-            del self._left[entrant]
-            self._open[entrant.candidate] -= 1
-            if not self._open[entrant.candidate]:
-                self._on_candidate(self._candidate(entrant.candidate))
-
-    def _spend(self, entrant: Entrant, seconds: float) -> None:
-        if entrant in self._left:
-            seconds = min(seconds, self._left[entrant])
-            self._left[entrant] -= seconds
+    def _spend(self, state: SettingState, seconds: float) -> None:
+        if state in self._left:
+            seconds = min(seconds, self._left[state])
+            self._left[state] -= seconds
             self._left_s -= seconds
-            self._progress(1 - self._left_s / self._total_s)
+            self._progress(1 - self._left_s / self._at_first_s)
 
-    def _candidate(self, index: int) -> Candidate[Predictions]:
-        if index not in self._candidates:
-            recipe, entrants = self._recipes[index], self._entrants[index]
-            settings = tuple(entrant.setting(self._n_folds) for entrant in entrants)
-            stuck = sum(any(not t.converged for t in entrant.finished) for entrant in entrants)
+    def _result(self, index: int) -> Candidate[Predictions]:
+        if index not in self._results:
+            unfitted, states = self._candidates[index], self._states[index]
+            settings = tuple(state.predictions(self._n_folds) for state in states)
+            stuck = sum(any(not trial.converged for trial in state.finished) for state in states)
             note = f"{stuck} of {len(settings)} settings stopped at max_iter before converging."
-            notes = (*recipe.notes, note) if stuck else recipe.notes
-            self._candidates[index] = Candidate(
-                recipe.model, recipe.reduction, recipe.complexity, settings, notes=notes
+            notes = (*unfitted.notes, note) if stuck else unfitted.notes
+            self._results[index] = Candidate(
+                unfitted.model, unfitted.reduction, unfitted.complexity, settings, notes=notes
             )
-        return self._candidates[index]
+        return self._results[index]

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from dataclasses import replace
 from time import perf_counter
 
@@ -11,49 +12,52 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from fitrank.models import Fitted, Setting, fit_model, sharing_for, to_output
-from fitrank.search.preparation import Preparation, private
+from fitrank.models import Fitted, Setting, fit_model, fit_together, to_output
+from fitrank.search.preparation import Preparation
 from fitrank.search.problem import Job, Problem, Trial
 
 _LONGEST_ERROR = 400
 
 
-def run_job(preparation: Preparation, job: Job) -> list[Trial]:
-    """A trial for each blueprint. A failure is a result, never an exception."""
-    if not job.final and sharing_for(job.blueprints[0]):
+def run_job(job: Job, preparation: Preparation) -> list[Trial]:
+    """A trial for each setting. A failure is a result, never an exception."""
+    if not job.final and job.settings[0].shares:
         with suppress(Exception):
             return _together(preparation, job)
-    return [_alone(preparation, job, blueprint) for blueprint in job.blueprints]
+    return [_alone(preparation, job, setting) for setting in job.settings]
+
+
+def without_models(trials: list[Trial], error: Exception) -> list[Trial]:
+    """A model that cannot leave its worker does not cost its predictions."""
+    reason = f"The fitted model cannot leave its worker ({error}). Set project.n_jobs: 1."
+    return [replace(trial, model=None, error=reason) for trial in trials]
 
 
 def _together(preparation: Preparation, job: Job) -> list[Trial]:
-    first = job.blueprints[0]
-    sharing = sharing_for(first)
-    assert sharing is not None
     trials = []
     with _watching() as caught:
-        prepared = preparation.prepared(job.split, first.steps)
+        prepared = preparation.prepared(job.split, job.settings[0].steps)
         start = perf_counter()
-        models = [blueprint.model.estimator for blueprint in job.blueprints]
-        for answers in sharing.run(models, private(prepared.sample, first.model)):
+        for answers in fit_together(job.settings, prepared.sample):
             output = to_output(answers, prepared.present, preparation.problem.n_classes)
             trials.append(Trial("ok", output, converged=_converged(caught)))
     return [replace(trial, fit_s=(perf_counter() - start) / len(trials)) for trial in trials]
 
 
-def _alone(preparation: Preparation, job: Job, blueprint: Setting) -> Trial:
+def _alone(preparation: Preparation, job: Job, setting: Setting) -> Trial:
     problem, start = preparation.problem, perf_counter()
     try:
         with _watching() as caught:
-            prepared = preparation.prepared(job.split, blueprint.steps, job.final)
-            sample = private(prepared.sample, blueprint.model)
-            start = perf_counter()
-            model, rounds = fit_model(blueprint, sample)
+            prepared = preparation.prepared(job.split, setting.steps, job.final)
+            sample, start = prepared.sample, perf_counter()
+            # Others predict these rows next.
+            new = deepcopy(sample.X_new) if setting.model.writes_to_input else sample.X_new
+            model, rounds = fit_model(setting, sample)
             trial = Trial("ok", None, perf_counter() - start, "", _converged(caught), rounds)
-            pipeline = Pipeline([*prepared.steps, (blueprint.model.name, model)])
+            pipeline = Pipeline([*prepared.steps, (setting.model.name, model)])
             fitted = Fitted(pipeline, problem.classes, prepared.present)
             if not job.final:
-                return replace(trial, output=fitted.output_of_prepared(sample.X_new))
+                return replace(trial, output=fitted.output_of_prepared(new))
             return _predict(replace(trial, model=fitted), fitted, problem, job.split)
     except (Exception, SystemExit) as error:
         return Trial("failed", fit_s=perf_counter() - start, error=explain(error))

@@ -1,30 +1,30 @@
 """What runs on a Dask worker: it keeps a process of ours for each slot, and passes bytes along.
 
-No fit runs in the Dask worker itself. So a fit has one native thread and an interpreter of its
+No call runs in the Dask worker itself. So it has one native thread and an interpreter of its
 own, and it can crash or be stopped without harm to other people's tasks.
 """
 
 import threading
 import time
 
-from fitrank.search.child import Child, Lost
+lazy from distributed import get_worker
 
-_children: dict[str, Child] = {}
+from fitrank.workers.process import Lost, Process
+
+_children: dict[str, Process] = {}
 _LOOK_S = 0.2
 _WORKING = ("running", "paused", "closing_gracefully")
 
 
-def start(slot: str, token: object) -> None:
+def start(slot: str, token: object, modules: tuple[str, ...]) -> None:
     """The process lasts while this worker holds the key `slot`, whose value is the token.
 
     The scheduler frees that key when the client drops it, and when the client itself goes.
     """
-    from distributed import get_worker
-
     host = get_worker()
     if slot in _children:
         return
-    _children[slot] = Child()
+    _children[slot] = Process(modules)
 
     def watch() -> None:
         while slot in host.data and host.status.name in _WORKING:

@@ -1,6 +1,4 @@
-"""Slots on a Dask cluster: one for each thread of each of its workers."""
-
-from __future__ import annotations
+"""Workers on a Dask cluster: one for each thread of each of Dask's own."""
 
 import asyncio
 import logging
@@ -8,8 +6,8 @@ import platform
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import packages_distributions, version
@@ -18,30 +16,28 @@ from time import monotonic, sleep
 from typing import Any
 from uuid import uuid4
 
+lazy from distributed import Security, rpc
+
 from fitrank.errors import ConfigError, FitRankError, import_extra
-from fitrank.search import outpost, worker
-from fitrank.search.child import Lost
-from fitrank.search.edition import own_code
-from fitrank.search.messages import pack
-from fitrank.search.pool import Slot
-from fitrank.search.problem import Problem
-from fitrank.search.remote import Remote, result_of
+from fitrank.workers import child, dask_worker
+from fitrank.workers.messages import out_of_reach, pack, result_of
+from fitrank.workers.pool import Pool, Setup, Worker, call
+from fitrank.workers.process import Lost
+from fitrank.workers.source import revision
 
 _CONNECT_S = 3
 _FIRST_WORKER_S = 4
 _NO_WORKERS_S = 60
 _LOOK_S = 0.5
-_LIBRARIES = ("fitrank", "scikit-learn", "numpy", "scipy", "pandas", "cloudpickle", "distributed")
+_LIBRARIES = ("fitrank", "numpy", "scipy", "pandas", "cloudpickle", "distributed")
 _LOGS = ("distributed", "distributed.client")
-_BOOSTERS = ("lightgbm", "xgboost")
 
 
-class ClusterPool:
-    """`foreign` says that the workers must import the user's code."""
-
-    def __init__(self, address: str, foreign: bool) -> None:
+class ClusterPool(Pool):
+    def __init__(self, setup: Setup, address: str) -> None:
         distributed = import_extra("distributed", "dask", "project.cluster")
-        self.address, self.foreign = address, foreign
+        super().__init__(setup, 1)
+        self.address = address
         # Dask logs a traceback for each lost connection. What matters of that is said once, here.
         self._levels = {log: log.level for log in map(logging.getLogger, _LOGS)}
         for log in self._levels:
@@ -58,10 +54,10 @@ class ClusterPool:
                 "Start one with: dask scheduler. To run on this machine, remove project.cluster."
             ) from None
         self.threads: dict[str, int] = {}
-        self._slots: list[_DaskSlot] = []
+        self._slots: list[_Slot] = []
         self._checked: set[str] = set()
-        self._tables: dict[str, Any] = {}
-        self._sending = threading.Lock()
+        self._states: dict[str, Any] = {}
+        self._looking, self._sending = threading.RLock(), threading.Lock()
         self._looked = self._manned = monotonic()
         try:
             while not self._look(_FIRST_WORKER_S):
@@ -70,40 +66,60 @@ class ClusterPool:
             self.close()
             raise
 
-    @property
-    def size(self) -> int:
-        return max(1, sum(self.threads.values()))
-
-    def open(self, n_open: int, waiting_s: float) -> Slot | None:
+    def wait(self, futures: Collection[Future[Any]], timeout: float) -> None:
+        super().wait(futures, timeout)
         if monotonic() > self._looked + _LOOK_S:
             self._look(_NO_WORKERS_S)
-        self._slots = [slot for slot in self._slots if not slot.killed]
-        for host, threads in self.threads.items():
-            if sum(slot.host == host for slot in self._slots) < threads:
-                self._slots.append(_DaskSlot(self, host))
-                return self._slots[-1]
-        return None
-
-    def keeps(self, slot: Slot, waiting_s: float) -> bool:
-        return True
-
-    def release(self, slot: Slot) -> None:
-        slot.kill()
 
     def close(self) -> None:
+        super().close()
         with suppress(Exception):
             self.client.close(timeout=2)
         self._restore_logs()
 
-    def table_on(self, host: str, problem: Problem) -> Any:
-        """The request that loads the problem, sent once to a worker for all of its slots."""
+    def _start(self) -> Worker | None:
+        with self._looking:
+            self._look(_NO_WORKERS_S)
+            self._slots = [slot for slot in self._slots if not slot.killed]
+            taken = [slot.host for slot in self._slots]
+            free = [host for host, n in self.threads.items() if taken.count(host) < n]
+            if not free:
+                return None
+            self._slots.append(slot := _Slot(self, free[0]))
+        try:
+            slot.start()
+            self._share_own_modules(slot)
+            result_of(slot.exchange(self._state_on(slot.host)))
+        except BaseException:
+            slot.kill()
+            raise
+        return slot
+
+    def _share_own_modules(self, slot: _Slot) -> None:
+        modules = [module for module in self.setup.own_modules if not out_of_reach(module)]
+        # The workers' own libraries stay theirs. The user's modules may be on a shared disk.
+        path = [place for place in sys.path if not place.startswith((sys.prefix, sys.base_prefix))]
+        call(slot, partial(child.enter, str(Path.cwd()), path if self.setup.own_modules else []))
+        try:
+            for module in modules:
+                if call(slot, partial(revision, module)) != revision(module):
+                    raise RuntimeError(f"Its copy of {module} differs from this one")
+        except RuntimeError as error:
+            raise ConfigError(
+                f"project.cluster: the worker at {slot.host} cannot run your estimators "
+                f"({_brief(error)}). Install the same code on every worker."
+            ) from None
+
+    def _state_on(self, host: str) -> Any:
+        """The request that loads the state, sent once to a Dask worker for all of its slots."""
         with self._sending:
-            if host not in self._tables or self._tables[host].status != "finished":
-                self._tables[host] = self.put(host, pack((worker.load, problem)))
-            return self._tables[host]
+            if host not in self._states or self._states[host].status != "finished":
+                request = pack((partial(child.load, self.setup.make_state), None))
+                self._states[host] = self.put(host, request)
+            return self._states[host]
 
     def put(self, host: str, value: bytes, key: str | None = None) -> Any:
-        key = key or f"fitrank-table-{uuid4().hex}"
+        key = key or f"fitrank-state-{uuid4().hex}"
         return self.client.scatter({key: value}, [host], direct=False, timeout=_CONNECT_S)[key]
 
     def hosts(self) -> dict[str, int]:
@@ -128,12 +144,13 @@ class ClusterPool:
             ) from None
 
     def _look(self, patience_s: float) -> bool:
-        threads = self.hosts()
-        if new := [host for host in threads if host not in self._checked]:
-            with self._asking():
-                self._checked |= self._check(new)
-        self.threads = {host: n for host, n in threads.items() if host in self._checked}
-        self._looked = monotonic()
+        with self._looking:
+            threads = self.hosts()
+            if new := [host for host in threads if host not in self._checked]:
+                with self._asking():
+                    self._checked |= self._check(new)
+            self.threads = {host: n for host, n in threads.items() if host in self._checked}
+            self.size, self._looked = max(1, sum(self.threads.values())), monotonic()
         if self.threads:
             self._manned = self._looked
         elif self._looked > self._manned + patience_s:
@@ -146,12 +163,12 @@ class ClusterPool:
     def _check(self, hosts: list[str]) -> set[str]:
         """Those that answer. Other versions could give other scores, and are refused."""
         answered = set(hosts)
-        boosters = [
-            packages_distributions()[module][0] for module in _BOOSTERS if module in sys.modules
-        ]
+        packages = {module.partition(".")[0] for module in self.setup.libraries} - {"fitrank"}
+        installed = packages_distributions()
+        libraries = [installed[package][0] for package in sorted(packages & installed.keys())]
         questions: list[tuple[str, Any, tuple[str, ...]]] = [
             ("Python", platform.python_version_tuple, ()),
-            *((name, version, (name,)) for name in (*_LIBRARIES, *boosters)),
+            *((name, version, (name,)) for name in dict.fromkeys([*_LIBRARIES, *libraries])),
         ]
         different: dict[str, list[str]] = {}
         for name, function, arguments in questions:
@@ -163,50 +180,42 @@ class ClusterPool:
                 elif (theirs := _shown(answer)) != own:
                     different.setdefault(host, []).append(f"{name} {theirs} (here {own})")
         if not different:
-            for host, code in self.client.run(own_code, workers=hosts, on_error="return").items():
-                if code != own_code() and not isinstance(code, OSError):
+            own = revision("fitrank")
+            found = self.client.run(revision, "fitrank", workers=hosts, on_error="return")
+            for host, answer in found.items():
+                if answer != own and not isinstance(answer, OSError):
                     different[host] = ["another revision of FitRank"]
-        for host, libraries in different.items():
+        for host, differences in different.items():
             raise ConfigError(
-                f"project.cluster: the worker at {host} has {', '.join(libraries)}. "
+                f"project.cluster: the worker at {host} has {', '.join(differences)}. "
                 "Install the same versions on every worker, and start them again."
             )
         return answered
 
 
-class _DaskSlot(Remote):
+class _Slot:
+    """A process of ours beside one thread of a Dask worker."""
+
     def __init__(self, pool: ClusterPool, host: str) -> None:
         self.host, self.killed = host, False
         self._pool, self._name = pool, f"fitrank-slot-{uuid4().hex}"
         self._token: Any = None
-        super().__init__()
 
-    def kill(self) -> None:
-        self.killed = True
-        super().kill()
-        if token := self._token:
-            token.release()
+    def start(self) -> None:
+        self._token = self._pool.put(self.host, b"", self._name)
+        start = partial(dask_worker.start, modules=self._pool.setup.libraries)
+        self._task(start, self._token)
 
-    def _give(self, problem: Problem) -> None:
-        pool = self._pool
-        self._token = pool.put(self.host, b"", self._name)
-        self._task(outpost.start, self._token)
-        # The workers' own libraries stay theirs. The user's modules may be on a shared disk.
-        path = [place for place in sys.path if not place.startswith((sys.prefix, sys.base_prefix))]
-        try:
-            self._call(worker.enter, str(Path.cwd()), path if pool.foreign else [])
-        except RuntimeError as error:
-            raise ConfigError(
-                f"project.cluster: the worker at {self.host} cannot run your estimators "
-                f"({_brief(error)}). Install the same code on every worker."
-            ) from None
-        result_of(self._exchange(pool.table_on(self.host, problem), None))
-
-    def _exchange(self, request: Any, timeout: float | None) -> bytes:
-        reply: bytes | Exception = self._task(outpost.exchange, request, timeout)
+    def exchange(self, request: Any, timeout: float | None = None) -> bytes:
+        reply: bytes | Exception = self._task(dask_worker.exchange, request, timeout)
         if isinstance(reply, Exception):
             raise reply
         return reply
+
+    def kill(self) -> None:
+        self.killed = True
+        if token := self._token:
+            token.release()
 
     def _task(self, function: Any, *arguments: Any) -> Any:
         # Dask would take the slot's name, which is a key, for its value.
@@ -231,8 +240,6 @@ class _DaskSlot(Remote):
 
 async def _knock(address: str) -> None:
     """A Client would wait for ever on a port that accepts a connection and then says nothing."""
-    from distributed import Security, rpc
-
     security = Security().get_connection_args("client")
     try:
         async with asyncio.timeout(_CONNECT_S), rpc(address, connection_args=security) as peer:

@@ -3,8 +3,11 @@
 import pickle
 import sys
 import threading
+from collections.abc import Sequence
 from functools import cache
 from io import BytesIO
+from itertools import accumulate
+from pathlib import Path
 from types import FunctionType
 from typing import IO, Any
 from weakref import WeakKeyDictionary
@@ -25,7 +28,7 @@ class Unsendable(Exception):
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, type | FunctionType) and _out_of_reach(value.__module__):
+        if isinstance(value, type | FunctionType) and out_of_reach(value.__module__):
             cloudpickle.register_pickle_by_value(sys.modules[value.__module__])
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented:
@@ -34,13 +37,19 @@ class _Pickler(cloudpickle.Pickler):
 
 
 @cache
-def _out_of_reach(name: str) -> bool:
+def out_of_reach(name: str) -> bool:
     """Whether a module was loaded from a file that a worker's import would not find."""
-    top = (name or "").partition(".")[0]
-    if top in ("", "__main__") or not getattr(sys.modules.get(name), "__file__", None):
+    loaded = getattr(sys.modules.get(name), "__spec__", None)
+    if not loaded or loaded.name != name or not str(loaded.origin).endswith(".py"):
         return False
-    specs = (finder.find_spec(top, None) for finder in sys.meta_path)
-    return not any(spec and spec.loader for spec in specs)
+    # Level by level, since another package may have the same name, as `tests` often does.
+    path: Sequence[str] | None = None
+    for level in accumulate(name.split("."), "{}.{}".format):
+        specs = (finder.find_spec(level, path) for finder in sys.meta_path)
+        if not (found := next(filter(None, specs), None)):
+            return True
+        path = found.submodule_search_locations or []
+    return not found or Path(str(found.origin)).resolve() != Path(loaded.origin).resolve()
 
 
 def pack(value: Any) -> bytes:
@@ -73,6 +82,14 @@ def unpack(message: bytes) -> Any:
                 for name, value in attributes.items():
                     if vars(cls).get(name) is not value:
                         setattr(cls, name, value)
+
+
+def result_of(reply: bytes) -> Any:
+    """What a worker's function returned. Its error, if it had one, is raised here."""
+    result, failure = unpack(reply)
+    if failure:
+        raise failure[0](failure[1])
+    return result
 
 
 def send(stream: IO[bytes], message: bytes) -> None:
