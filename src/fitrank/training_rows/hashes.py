@@ -1,5 +1,6 @@
 """Hashes by which to tell whether a model was trained on some rows, without storing any."""
 
+import math
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,12 +25,21 @@ class RowHashes:
     top: int
     stored: str
     repeats: float
+    rows: int
 
     def find(self, hashes: np.ndarray) -> tuple[int, int]:
         """How many of these `row_hashes` are a training row's, and how many could be looked up."""
         sampled = hashes[hashes >> 32 <= self.top].astype(np.uint32)
         known = np.frombuffer(b64decode(self.stored), "<u4")
         return int(np.isin(sampled, known).sum()), len(sampled)
+
+
+    def beyond_chance(self, found: int, looked_up: int) -> bool:
+        """Whether new rows would seldom equal so many training rows, or share their hashes."""
+        chance = self.repeats + len(b64decode(self.stored)) / 4 / 2**32
+        # Twins come in pairs, which doubles the variance of their share.
+        variance = chance * (1 - chance) * (looked_up + 2 * looked_up**2 / self.rows)
+        return bool(found > looked_up * chance + 3.5 * math.sqrt(variance))
 
 
 def row_hashes(columns: Sequence[Column], frame: pd.DataFrame) -> np.ndarray:
@@ -53,4 +63,4 @@ def hash_rows(columns: Sequence[Column], frame: pd.DataFrame, rows: np.ndarray) 
     distinct, counts = np.unique(row_hashes(columns, frame)[rows], return_counts=True)
     top = int(distinct[_MOST_HASHES] >> 32) - 1 if len(distinct) > _MOST_HASHES else 2**32 - 1
     stored = b64encode(distinct[distinct >> 32 <= top].astype("<u4").tobytes()).decode()
-    return RowHashes(top, stored, float(counts[counts > 1].sum() / len(rows)))
+    return RowHashes(top, stored, float(counts[counts > 1].sum() / len(rows)), len(rows))
