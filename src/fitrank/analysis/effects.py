@@ -94,7 +94,7 @@ def _examples(column: pd.Series) -> dict[str, int]:
         chosen = np.unique(np.quantile(codes[codes >= 0], _QUANTILES, method="inverted_cdf"))
     else:
         chosen = np.arange(len(distinct))
-    named = dict(zip(value_names(distinct[chosen]), chosen, strict=True))
+    named = dict(zip(value_names(distinct[chosen]), chosen.tolist(), strict=True))
     if (codes < 0).mean() >= _QUANTILES[0]:
         named["(missing)"] = -1
     return {name: int((codes == code).argmax()) for name, code in named.items()}

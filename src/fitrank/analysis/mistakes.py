@@ -49,14 +49,15 @@ def class_rates(matrix: np.ndarray) -> dict[str, np.ndarray]:
 class Stops:
     """The four cells and the cost at each threshold in `table`, for one repeat.
 
-    `saved` has the same for the model's own answers. Where a cell's cost differs by row, both also
-    have `paid_<cell>`, its total. `used` is the model's own threshold, and None when it has one
-    for each row. With `margins`, the thresholds are on a decision function, because the model
-    gives no probabilities. `agrees` says that `used` gives the model's very answers.
+    `fixed` has the same for flagging every row, for the model's own answers, and for flagging none.
+    Where a cell's cost differs by row, both also have `paid_<cell>`, its total. `used` is the
+    model's own threshold, and None when it has one for each row. With `margins`, the thresholds are
+    on a decision function, because the model gives no probabilities. `agrees` says that `used`
+    gives the model's very answers.
     """
 
     table: Curve
-    saved: dict[str, float]
+    fixed: Curve
     used: float | None
     margins: bool
     agrees: bool
@@ -69,6 +70,7 @@ def threshold_stops(validation: Validation, entry: Entry) -> Stops | None:
     margins = output.probabilities is None
     if validation.truth.n_classes != 2 or (margins and output.margins is None):
         return None
+    used: float | None
     if output.probabilities is None:
         scores = class_scores(output, code).astype(float)
         used, levels = 0.0, np.quantile(scores, np.linspace(0, 1, 2 * _BY_RANK))
@@ -83,10 +85,9 @@ def threshold_stops(validation: Validation, entry: Entry) -> Stops | None:
     if used is not None:
         shown = [used, *(level for level in shown if level != float(f"{used:.3g}"))]
     flagged = output.predicted == code
-    saved = _outcomes(validation, 1.0 * flagged, np.array([0.5]))
     return Stops(
         _outcomes(validation, scores, np.unique(shown)),
-        {name: float(values[0]) for name, values in saved.items() if name != "threshold"},
+        _outcomes(validation, 1.0 * flagged, np.array([0.0, 0.5, 2.0])),
         used,
         margins,
         agrees=used is not None and np.array_equal(scores >= used, flagged),
@@ -104,8 +105,8 @@ def _outcomes(validation: Validation, scores: np.ndarray, thresholds: np.ndarray
             if price.any():
                 paid = replace(truth, weight=row_weights(truth) * price, costs=None)
                 totals[f"paid_{name}"] = at_thresholds(paid, output, thresholds)[name]
-    totals = {name: values / validation.repeats for name, values in totals.items()}
-    return totals | {"threshold": thresholds, "cost": table["cost"]}
+    each = {name: np.asarray(values / validation.repeats) for name, values in totals.items()}
+    return each | {"threshold": thresholds, "cost": table["cost"]}
 
 
 def cell_prices(truth: Truth) -> dict[str, np.ndarray]:

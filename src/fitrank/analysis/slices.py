@@ -78,7 +78,7 @@ def slice_scores(
 ) -> list[Slice]:
     """`columns` has all the table's rows. Groups and times are resampled as for the ranking."""
     assert output is not None
-    slices, tests = [], []
+    slices, tests, n_tests = list[Slice](), [], 0
     for name, column in columns.iloc[validation.rows].items():
         codes, labels = divide(column, _MOST_NUMBERS if is_ordered(column) else _MOST_TEXTS)
         figures: dict[str, dict[int, _Estimate]] = {}
@@ -91,10 +91,14 @@ def slice_scores(
                 figures.setdefault(figure, {})[len(slices)] = estimate
             scores = {figure: estimate.score for figure, estimate in estimates.items()}
             slices.append(Slice(str(name), labels[code], n_rows, scores))
-        tests += [(figure, *test) for figure, each in figures.items() for test in _tests(each)]
+        for figure, each in figures.items():
+            own = [(figure, *test) for test in _tests(each)]
+            tests += own
+            # Of two slices, each is the other's only comparison.
+            n_tests += len(own) - (len(own) == len(each) == 2)
     for figure, index, others, distance, df in tests:
         # Bonferroni's correction, on both sides.
-        if distance > critical_value(1 - _LEVEL / 2 / len(tests), df):
+        if distance > critical_value(1 - _LEVEL / 2 / n_tests, df):
             slices[index] = replace(slices[index], gaps=slices[index].gaps | {figure: others})
     return slices
 
@@ -130,11 +134,11 @@ def _estimates(
     with suppress(Unscorable):
         statistics[metric.name] = metric.prepare(truth, output)
         # With two classes, how sure a score is depends on the rows of the scarcer one.
-        cases = np.bincount(truth.values, minlength=2).min() if truth.n_classes == 2 else len(truth)
-        sizes[metric.name] = row_weights(truth).sum(), cases
+        counts = np.bincount(truth.values, minlength=2) if truth.n_classes == 2 else [len(truth)]
+        sizes[metric.name] = row_weights(truth).sum(), min(counts)
     for name, rate in _rates(truth, output):
         if rate.whole.any():
-            statistics[name], sizes[name] = rate, (rate.whole.sum(), np.count_nonzero(rate.whole))
+            statistics[name], sizes[name] = rate, (rate.whole.sum(), (rate.whole > 0).sum())
 
     values = {name: statistic.value() for name, statistic in statistics.items()}
     estimates = {name: _Estimate(Interval(x, x, x), 0, 0) for name, x in values.items()}

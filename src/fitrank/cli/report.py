@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from fitrank.cli.console import Quiet, Verbose
+lazy from fitrank.report import write_report
+lazy from fitrank.runs import read_results
 
 
 def report(
@@ -14,7 +16,4 @@ def report(
     verbose: Verbose = False,
 ) -> None:
     """Write a run's report.html again."""
-    from fitrank.report import write_report
-    from fitrank.runs import read_results
-
     typer.echo(f"Report: {write_report(read_results(run), run)}")

@@ -12,12 +12,23 @@ _MOST_COLUMNS, _MOST_CLASSES = 20, 4
 
 
 def columns_section(run: Run) -> Section:
-    charts = list[Chart]()
+    # One scale for all, so that a weak column looks weak.
+    means = [row[_position(run)] for effect in run.effects for row in effect.means]
+    charts = [_effect(run, effect, (min(means), max(means))) for effect in run.effects]
+    caution = (
+        "These columns move the prediction most. The charts show what the model does, which need "
+        "not be what causes what."
+    )
+    notes = [caution, _importance_note(run)] if charts else [_importance_note(run)]
+    return Section("Columns", [*charts, _importance(run)] if run.importance else charts, notes)
+
+
+def _importance_note(run: Run) -> str:
+    """What the importance rests on, or why it is absent."""
     refit, n_test = run.refit(run.saved), len(run.scoring.splits.test)
     n_rows, _ = effort(n_test, len(run.data.inputs), refit.predict_us if refit else None)
     label = run.saved.label
     if run.importance:
-        charts.append(_importance(run))
         part = f"all {n_test:,}" if n_rows == n_test else f"{n_rows:,} of the {n_test:,}"
         note = f"Importance is measured on {part} test rows, with {label} fitted without them."
         if len(run.importance) > _MOST_COLUMNS:
@@ -32,28 +43,29 @@ def columns_section(run: Run) -> Section:
         note = "Importance is absent: it needs the table, and this ranking was made without it."
     else:
         note = f"Importance is absent: {label} could not be scored on shuffled test rows in time."
-    if not (effects := getattr(run, "effects", [])):
-        return Section("Columns", charts, [note])
-    # One scale for all, so that a weak column looks weak.
-    means = [row[_position(run)] for effect in effects for row in effect.means]
-    charts += [_effect(run, effect, (min(means), max(means))) for effect in effects]
-    caution = "The charts show what the model does, which need not be what causes what."
-    return Section("Columns", charts, [f"{note} {caution}"])
+    return note
 
 
 def _importance(run: Run) -> Strips:
     ordered = sorted(run.importance.items(), key=lambda item: -item[1][0])[:_MOST_COLUMNS]
     like = max(abs(loss) for _, (loss, _) in ordered)
     strips = [
-        Strip(name, loss, figure(loss, like), (loss - 2 * error, loss + 2 * error))
+        Strip(
+            name,
+            loss,
+            figure(loss, like),
+            (loss - 2 * error, loss + 2 * error),
+            tone="blue" if loss > 2 * error else "grey",
+        )
         for name, (loss, error) in ordered
     ]
     reading = (
-        "The further right, the more the score suffers when that column is shuffled (the line is "
-        "two standard errors); columns that carry the same information can both look idle."
+        "The further right, the more the score suffers when that column is shuffled; a grey bar is "
+        "within two standard errors (the line) of nothing, and columns that carry the same "
+        "information can both look idle."
     )
     axis = Axis(f"How much worse {run.verdict.metric} gets")
-    title = "What the model leans on"
+    title = "What the score leans on"
     return Strips("importance", title, reading, axis, strips, Guide("", 0.0), bars=True)
 
 
@@ -79,7 +91,7 @@ def _effect(run: Run, effect: ColumnEffect, axis_covers: tuple[float, float]) ->
         Strip(value, mean, figure(mean, average), tone="blue" if mean >= average else "orange")
         for value, mean in zip(effect.values, means[:, code].tolist(), strict=True)
     ]
-    reading = "The mean prediction if every row had that value, with its other columns unchanged."
+    reading = "The mean prediction if every row had that value."
     guide = Guide(f"The rows as they are, {figure(average)}", average)
     return Strips(name, title, reading, Axis(label, covers=axis_covers), strips, guide, bars=True)
 

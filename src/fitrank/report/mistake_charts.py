@@ -21,6 +21,8 @@ def mistakes_section(run: Run) -> Section:
         f"These are {saved.label}'s answers for {len(validation.rows) // validation.repeats:,} "
         "training rows, each given by a fit that had not seen the row."
     ]
+    if (own := run.verdict.scenarios) and own[0].score != run.verdict.expected:
+        notes.append("The figure at the top is for harder rows, so expect more mistakes than these.")
     if scoring.weight is not None:
         notes.append("Rows count by their weight.")
     if not validation.truth.n_classes:
@@ -69,7 +71,7 @@ def _matrix(matrix: np.ndarray, names: list[str]) -> Grid:
         "confusion",
         "Confusion matrix",
         f"Each row is a true class and each column an answer, so {diagonal} is right and the "
-        "rest is wrong; a darker cell holds more of its row.",
+        "rest is wrong; a bluer cell holds more of its row.",
         ["True class", *header],
         [[name, *map(amount, row)] for name, row in zip(names, matrix.tolist(), strict=True)],
         share(matrix, matrix.sum(axis=1, keepdims=True)),
@@ -126,7 +128,7 @@ def _numbers(run: Run, errors: Errors) -> list[Chart]:
         predicted,
         Axis(f"True {target}"),
         [
-            Series(dots, some.predicted, some.true, "sky", "cloud"),
+            Series(dots, some.predicted, some.true, "blue", "cloud"),
             Series("No error", ends, ends, "black"),
         ],
     )
@@ -138,9 +140,9 @@ def _numbers(run: Run, errors: Errors) -> list[Chart]:
         predicted,
         Axis("True minus predicted"),
         [
-            Series(dots, some.predicted, some.residuals, "sky", "cloud"),
+            Series(dots, some.predicted, some.residuals, "blue", "cloud"),
             Series("No error", ends, [0, 0], "black"),
-            Series("Mean residual", *errors.trend(), "blue"),
+            Series("Mean residual", *errors.trend(), "red"),
         ],
     )
     return [against_true, residuals, _largest(errors.largest(_LARGEST))]

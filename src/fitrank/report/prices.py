@@ -51,11 +51,10 @@ def _prices(run: Run) -> dict[str, tuple[float, str]]:
 
 
 def price_panel(run: Run, stops: Stops) -> dict[str, Any]:
-    prices, table, saved = _prices(run), stops.table, stops.saved
+    prices, table = _prices(run), stops.table
     limit = run.scoring.config.decision.threshold
     code = flagged_class(run.scoring.truth)
-    # The model's own answers come after the thresholds, as one more stop.
-    columns = {name: np.append(table[name], saved[name]) for name in saved}
+    columns = {name: np.append(table[name], stops.fixed[name]) for name in table}
     units = {
         cell: columns[f"paid_{cell}"] / value
         for cell, (value, column) in prices.items()
@@ -66,6 +65,7 @@ def price_panel(run: Run, stops: Stops) -> dict[str, Any]:
     return {
         "fields": [(cell, _NAMES[cell], *prices[cell]) for cell in CELLS],
         "flag": class_names(run)[code],
+        "scale": _scale(run, stops),
         "notes": list(_notes(run, stops)),
         "shown": _as_saved(stops),
         "data": {
@@ -83,7 +83,8 @@ def price_panel(run: Run, stops: Stops) -> dict[str, Any]:
 
 def _as_saved(stops: Stops) -> dict[str, str]:
     """What the panel shows before its script runs, or where none does."""
-    saved, hits = stops.saved, stops.saved["true_positive"]
+    saved = {name: values[1] for name, values in stops.fixed.items()}
+    hits = saved["true_positive"]
     flagged, members = hits + saved["false_positive"], hits + saved["false_negative"]
     return {cell: amount(saved[cell]) for cell in CELLS} | {
         "state": "As saved",
@@ -104,16 +105,24 @@ def _short(values: np.ndarray) -> list[float]:
     return [int(x) if x.is_integer() else float(f"{x:.12g}") for x in values.tolist()]
 
 
-def _notes(run: Run, stops: Stops) -> Iterator[str]:
-    scoring, score = run.scoring, "score" if stops.margins else "probability"
+def _scale(run: Run, stops: Stops) -> str:
     if run.saved.rule.calibration:
-        yield (
+        return (
             "A row is flagged when its calibrated probability is at least the threshold. So 0.5 "
             "here is not 0.5 on the estimator's own, uncalibrated probabilities."
         )
-    else:
-        yield f"A row is flagged when its {score} is at least the threshold."
-    yield "The red marks on the curves follow."
+    score = "score" if stops.margins else "probability"
+    return f"A row is flagged when its {score} is at least the threshold."
+
+
+def _notes(run: Run, stops: Stops) -> Iterator[str]:
+    scoring = run.scoring
+    yield "The tables here follow, and so does the ring or solid upright line on each curve."
+    if scoring.metric.needs_costs:
+        yield (
+            "These rows also chose the model, so their cost is often a little below the expected "
+            "cost at the top of the page. Plan with that one."
+        )
     if not scoring.truth.costs:
         yield "The run had no prices, so each mistake starts at 1."
     if _breaks_even(run):
@@ -131,4 +140,4 @@ def _notes(run: Run, stops: Stops) -> Iterator[str]:
             "As saved, each fold is judged by a threshold chosen without it. Once you move it, one "
             "threshold serves all rows, so the counts can jump a little."
         )
-    yield "Nothing here changes the saved model. For that, use fitrank rerank with --costs."
+    yield "The other sections and the saved model do not change. For that: fitrank rerank --costs."

@@ -128,7 +128,7 @@ def _other_metrics(run: Run) -> Iterator[Grid]:
         "metrics",
         "Ranks under the other metrics",
         "Each cell is the rank of the candidate's chosen setting under that metric, so a row that "
-        "is dark all the way across does not owe its place to the choice of metric.",
+        "is blue all the way across does not owe its place to the choice of metric.",
         ["Candidate", *(metric.name for metric in metrics)],
         [
             [row_label(row), *(str(rank or "–") for rank in each)]

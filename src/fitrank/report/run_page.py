@@ -74,7 +74,7 @@ def _sections(run: Run, stops: Stops | None) -> list[Section]:
         mistakes, curves = parts
         charts, notes = [*mistakes.charts, *curves.charts], [*mistakes.notes, *curves.notes]
         parts = [Section("Mistakes", charts, notes, curves.more)]
-    if run.scoring.config.evaluation.slices:
+    if run.slices:
         parts.append(slices_section(run))
     rest = (columns_section, ranking_section, speed_section, parameters_section)
     return [*parts, *(section(run) for section in rest)]

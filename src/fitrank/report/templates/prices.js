@@ -1,11 +1,12 @@
-// A stop is a position in `thresholds`. One more stop, SAVED, holds the model's own answers.
+// A stop is a position in `thresholds`. Three more follow them: flagging EVERY row, the SAVED
+// model's own answers, and flagging NONE.
 {
   const one = (selector, within = document) => within.querySelector(selector);
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const { thresholds, counts, units, start, used, flagged, breakEven, limit } = JSON.parse(
     one("#stops").textContent,
   );
-  const SAVED = thresholds.length;
+  const [EVERY, SAVED, NONE] = [0, 1, 2].map((more) => thresholds.length + more);
   const CELLS = Object.keys(counts);
   const STOPS = [...thresholds.keys()];
   const form = one("#prices");
@@ -14,6 +15,7 @@
   const sum = (values) => values.reduce((a, b) => a + b, 0);
   const nRows = sum(CELLS.map((cell) => counts[cell][SAVED]));
   const original = byCell((cell) => Number(form.elements[cell].defaultValue));
+  const savedThreshold = one('[data-figure="threshold"]').textContent;
   let prices = original;
 
   // Numbers are written as the rest of the page has them.
@@ -74,11 +76,10 @@
 
   // What a miss and a false alarm cost beyond the right answer, for an average row.
   function stakes() {
-    const total = (cell) => {
-      const stop = cell.endsWith("positive") ? 0 : SAVED - 1;
-      return prices[cell] * (units[cell] ? units[cell][stop] / counts[cell][stop] : 1);
-    };
-    const each = byCell(total);
+    const each = byCell((cell) => {
+      const stop = cell.endsWith("positive") ? EVERY : NONE;
+      return (prices[cell] * charged(cell, stop)) / counts[cell][stop];
+    });
     return [each.false_negative - each.true_positive, each.false_positive - each.true_negative];
   }
 
@@ -148,18 +149,29 @@
     }
   }
 
+  // A fixed answer need not keep to the run's limit, and would then be no fair rival.
+  function rivals(stop, cost) {
+    const fixedAnswers = [EVERY, NONE].filter((each) => !limit || allowed(each));
+    const [best] = fixedAnswers.sort((a, b) => costAt(a) - costAt(b));
+    const names = { [SAVED]: "The saved model", [EVERY]: "Flagging every row", [NONE]: "Flagging no row" };
+    return [SAVED, best]
+      .filter((each) => each !== undefined && each !== stop)
+      .map((each) => `${names[each]} would cost ${figure(costAt(each), cost)}.`)
+      .join(" ");
+  }
+
   function show(stop) {
     const [matrix, cost] = [matrixAt(stop), costAt(stop)];
     const threshold = stop === SAVED ? used : thresholds[stop];
     const figures = { ...ratesAt(stop), threshold };
     const texts = {
       ...byCell((cell) => amount(counts[cell][stop])),
-      threshold: threshold === null ? "by row" : significant(threshold, 3),
+      threshold: threshold === used ? savedThreshold : significant(threshold, 3),
       cost: figure(cost),
       precision: rate(figures.precision),
       recall: rate(figures.recall),
       state: stop === SAVED ? "As saved" : "What if",
-      change: stop === SAVED ? "" : ` The saved rule would cost ${figure(costAt(SAVED), cost)}.`,
+      against: rivals(stop, cost),
     };
     for (const each of all("[data-figure]")) each.textContent = texts[each.dataset.figure];
     slider.value = stop === SAVED ? start : stop;
@@ -184,7 +196,7 @@
     const before = prices;
     prices = typed;
     const [miss, alarm] = stakes();
-    if (miss < 0 || alarm < 0 || miss + alarm === 0) {
+    if (!(miss >= 0 && alarm >= 0 && miss + alarm > 0)) {
       prices = before;
       problem.textContent = "A mistake must cost more than the right answer. A gain is negative.";
       return;
