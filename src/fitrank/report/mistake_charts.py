@@ -22,7 +22,9 @@ def mistakes_section(run: Run) -> Section:
         "training rows, each given by a fit that had not seen the row."
     ]
     if (own := run.verdict.scenarios) and own[0].score != run.verdict.expected:
-        notes.append("The figure at the top is for harder rows, so expect more mistakes than these.")
+        notes.append(
+            "The figure at the top is for harder rows, so expect more mistakes than these."
+        )
     if scoring.weight is not None:
         notes.append("Rows count by their weight.")
     if not validation.truth.n_classes:

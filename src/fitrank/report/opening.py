@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from fitrank.decisions import Constraint
 from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone, clipped
 from fitrank.report.mistake_charts import class_names
 from fitrank.report.prices import prices_in_words
-from fitrank.report.sentences import baseline_in_words, caveats, figure
+from fitrank.report.sentences import baseline_in_words, caveats, figure, rows_in_words
 from fitrank.runs import Run
 
 type Tile = tuple[str, str, str]
+
+_LIMITS = frozendict(
+    recall="At least {} of the cases are to be caught.",
+    precision="At least {} of the flags are to be right.",
+    flag_rate="At most {} of the rows are to be flagged.",
+)
 
 
 @dataclass(frozen=True)
@@ -27,17 +34,18 @@ class Opening:
 
 def opening(run: Run) -> Opening:
     metric, target = run.scoring.metric, clipped(run.scoring.target.name)
-    model = "a blend of models" if run.saved.label == "blend" else run.saved.label
+    members, proven = run.saved.predictions.members, _beats_baseline(run)
+    model = f"a blend of {len(members)} models" if members else run.saved.label
     tone, word, reason = _confidence(run)
     title = f"Use {model} to predict “{target}”"
-    if not _beats_baseline(run):
+    if not proven:
         title = f"No model clearly beats a blind answer for “{target}”"
     meaning = "" if metric.needs_costs else f"{metric.name}: {metric.summary}"
     better = f"{'Higher' if metric.greater_is_better else 'Lower'} is better."
     return Opening(
         title,
         tone,
-        lead=" ".join([_place(run), *_decision(run)]),
+        lead=" ".join([*_place(run, "It" if proven else run.saved.label), *_decision(run)]),
         tiles=[*_figures(run), ("How sure", word, " ".join([reason, *_test(run)]))],
         comparison=_comparison(run),
         caveats=caveats(run),
@@ -50,33 +58,48 @@ def _found(run: Run, code: str) -> bool:
 
 
 def _beats_baseline(run: Run) -> bool:
-    """The expected score may be for new groups or later dates, which the finding does not judge."""
-    lazy, sign = run.ranking.best_baseline, run.scoring.metric.sign
-    behind = (
-        lazy and lazy.score is not None and sign * (run.verdict.expected.value - lazy.score) <= 0
-    )
-    return not (behind or _found(run, "no-better-than-baseline"))
+    """The finding judges rows like the folds'. On harder ones, the whole interval must be ahead."""
+    lazy, verdict, sign = run.ranking.best_baseline, run.verdict, run.scoring.metric.sign
+    if _found(run, "no-better-than-baseline"):
+        return False
+    if not lazy or lazy.score is None:
+        return True
+    expected = verdict.expected
+    harder = bool(verdict.scenarios) and verdict.scenarios[0].score != expected
+    scores = (expected.low, expected.high) if harder else (expected.value,)
+    return all(sign * (score - lazy.score) > 0 for score in scores)
 
 
-def _place(run: Run) -> str:
-    verdict, label, count = run.verdict, run.saved.label, len(run.candidates)
-    if label != verdict.winner:
-        return f"{label} is simpler than {verdict.winner}, which ranks first, and tied with it."
-    if count == 1:
-        return f"{label} was the only candidate."
-    first = f"{label} ranks first of {count} candidates"
-    if not (others := len(verdict.tied) - 1):
-        return f"{first}."
-    return f"{first}, and {others} more {'is' if others == 1 else 'are'} too close to tell apart."
+def _place(run: Run, subject: str) -> Iterator[str]:
+    """Other models are named without their figures, so that the first screen has one model's."""
+    verdict = run.verdict
+    count = sum(not entry.candidate.baseline for entry in run.ranking.entries)
+    others = [label for label in verdict.tied if label != verdict.winner]
+    if run.saved.label != verdict.winner:
+        yield f"{subject} is simpler than {verdict.winner}, which ranks first, and as good as far as the data can tell."
+    elif count == 1:
+        yield f"{subject} was the only candidate."
+    elif not others:
+        yield f"{subject} ranks first of {count} candidates."
+    else:
+        rival = others[0] if len(others) == 1 else f"{len(others)} others"
+        yield f"{subject} ranks first of {count} candidates, though {rival} may be as good."
+        if verdict.alternative:
+            yield f"If you prefer a simpler one, take {verdict.alternative.label}: see the verdict in full."
 
 
 def _decision(run: Run) -> Iterator[str]:
     rule, positive = run.saved.rule, run.scoring.truth.positive
+    limit = run.scoring.config.decision.threshold
     if prices := prices_in_words(run):
         yield prices
+    if isinstance(limit, Constraint):
+        yield _LIMITS[limit.kind].format(f"{100 * limit.level:g}%")
     if positive is not None and rule.threshold is not None:
         flag = class_names(run)[positive]
         yield f'A row is flagged as "{flag}" from a probability of {rule.threshold:.3g}.'
+    elif rule.least_cost and isinstance(limit, Constraint):
+        yield "Rows are flagged by how much that is likely to save."
     elif rule.least_cost:
         yield "Each row gets the answer that is likely to cost least."
 
@@ -84,8 +107,11 @@ def _decision(run: Run) -> Iterator[str]:
 def _figures(run: Run) -> Iterator[Tile]:
     metric, expected, lazy = run.scoring.metric, run.verdict.expected, run.ranking.best_baseline
     value, low, high = (figure(x, expected.value) for x in vars(expected).values())
-    reach = f"On new rows, likely {low} to {high}." if low != high else "On new rows."
-    yield f"Expected {'cost a row' if metric.needs_costs else metric.name}", value, reach
+    kinds = (each for each in run.verdict.scenarios if each.kind in ("new_groups", "later"))
+    rows = next((rows_in_words(each) for each in kinds if each.score == expected), "on new rows")
+    reach = f"Likely {low} to {high} {rows}." if low != high else f"That is {rows}."
+    name = "cost a row" if metric.needs_costs else metric.name.replace("_", " ")
+    yield f"Expected {name}", value, reach
     if lazy and lazy.score is not None:
         told = f"{baseline_in_words(run, lazy.label)}."
         if not metric.greater_is_better and 0 <= expected.value < lazy.score:
@@ -104,6 +130,10 @@ def _confidence(run: Run) -> tuple[Tone, str, str]:
         return "red", "Not proven", "Any gain over using no model could be chance."
     if not run.scoring.metric.resamplable:
         return "orange", "Not measured", "This metric has no intervals."
+    if run.saved.shortfall:
+        return "orange", "Check first", "The limit that was set is out of reach."
+    if any(each.score is None and each.kind != "without" for each in run.verdict.scenarios):
+        return "orange", "Check first", "It could not be scored on every kind of new row."
     if _found(run, "test-gap") or _found(run, "metric-fooled") or _leaks(run):
         return "orange", "Check first", "A finding below puts the figure in doubt."
     return "green", "A clear gain", "The lead over using no model is beyond chance."

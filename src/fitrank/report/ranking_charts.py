@@ -39,7 +39,8 @@ def ranking_section(run: Run) -> Section:
         ]
     if len(ranked) > MOST_CANDIDATES:
         notes += [f"The other charts stop at {MOST_CANDIDATES}. The leaderboard files have all."]
-    return Section("Ranking", [_ranking(run)], notes, [*_other_metrics(run), _folds(run)])
+    charts = [_ranking(run), *_blend(run)]
+    return Section("Ranking", charts, notes, [*_other_metrics(run), _folds(run)])
 
 
 def speed_section(run: Run) -> Section:
@@ -99,6 +100,15 @@ def _ranking(run: Run) -> Strips:
     best = Guide("The best score", ranking.intervals[ranking.winner.label].value)
     title = f"Candidates by {metric.name}"
     return Strips("ranking", title, reading, axis, strips, best)
+
+
+def _blend(run: Run) -> Iterator[Strips]:
+    for entry in _ranked(run):
+        if members := entry.predictions.members:
+            strips = [Strip(each.label, each.weight, f"{each.weight:.0%}") for each in members]
+            reading = "The blend's prediction is the mean of these candidates', by these weights."
+            title, start = "What the blend is made of", Guide("", 0.0)
+            yield Strips("blend", title, reading, Axis("Weight"), strips, start, bars=True)
 
 
 def _without_strays(run: Run, strips: list[Strip]) -> Axis:
@@ -168,7 +178,7 @@ def _thinned(scores: Numbers) -> np.ndarray:
 
 def _speed(run: Run, name: str, column: str, title: str, unit: str) -> Strips:
     metric, strips = run.scoring.metric, []
-    for row in run.leaderboard[: min(len(_ranked(run)), MOST_CANDIDATES)]:
+    for row in [row for row in run.leaderboard if row["rank"]][:MOST_CANDIDATES]:
         label, time = row_label(row), row[column] or None
         text = f"{float(f'{time:.2g}'):,g}" if time else "not timed"
         score, tone = figure(row[f"cv_{metric.name}"], run.saved.score), _state(run, label)[0]
