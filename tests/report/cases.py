@@ -72,11 +72,15 @@ def failures():
     return run(frame, y, models, ODD_TARGET, evaluation={"slices": [ODD_COLUMN]})
 
 
+def bent(**keys):
+    """A line and a tree each see a part of the target, so their blend wins."""
+    frame, score = table()
+    return run(frame, score + 2 * frame.weak.abs(), ["ridge", TREE], **keys)
+
+
+COSTS = {"false_negative": 5, "false_positive": 1}
 _MAKERS = {
-    "two": lambda: two(
-        decision={"costs": {"false_negative": 5, "false_positive": 1}},
-        evaluation={"slices": ["region", "amount"]},
-    ),
+    "two": lambda: two(decision={"costs": COSTS}, evaluation={"slices": ["region", "amount"]}),
     "seven": lambda: classes(7),
     "regression": lambda: regression(evaluation={"slices": ["region"]}),
     "forty": forty,

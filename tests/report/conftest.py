@@ -4,6 +4,9 @@ from functools import cache
 import pytest
 from report.cases import case
 
+from fitrank.report import charts_by_name
+from fitrank.runs import read_results
+
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -18,6 +21,19 @@ _FLAGS = [
 def exported(tmp_path_factory):
     """Gives the results folder of a case."""
     return cache(lambda name: case(name).export(tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture(scope="session")
+def charts(tmp_path_factory, exported):
+    """Gives the charts of a case, or of any results, by name."""
+
+    @cache
+    def of(results):
+        if isinstance(results, str):
+            return charts_by_name(read_results(exported(results)))
+        return charts_by_name(read_results(results.export(tmp_path_factory.mktemp("charts"))))
+
+    return of
 
 
 @pytest.fixture(scope="module")

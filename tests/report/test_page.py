@@ -5,15 +5,19 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from report import cases
 from report.cases import NAMES, case
 
+from fitrank import register_metric
 from fitrank.cli.main import invoke
 from fitrank.config import load_config
-from fitrank.report import run_page as page
+from fitrank.metrics import _METRICS
+from fitrank.report import write_report
 from fitrank.runs import read_results
 
 
@@ -40,7 +44,7 @@ def test_the_page_is_one_small_file_with_every_chart(exported, name):
 
 def test_the_page_opens_with_the_verdict_and_ends_with_the_configuration(exported, tmp_path):
     text, results = report(exported("two")), case("two")
-    marks = [f"{results.verdict().winner} ranks first", 'id="findings"', "<figure", 'id="repeat"']
+    marks = [f"Use {results.verdict().saved}", 'id="mistakes"', 'id="parameters"', 'id="repeat"']
     assert sorted(marks, key=text.index) == marks
     quoted = html.unescape(re.search(r'<pre id="config">(.*?)</pre>', text, re.S)[1])
     (tmp_path / "again.yaml").write_text(quoted, encoding="utf-8")
@@ -52,6 +56,7 @@ def test_failed_candidates_and_settings_are_named_with_their_reasons(exported):
     text = words(report(exported("failures")))
     assert re.search(r"knn failed: .*n_neighbors", text)
     assert "1 of 3 settings failed" in text
+    assert text.index("what the checks found") < text.index("knn failed") < text.index("Confusion")
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -63,6 +68,35 @@ def test_the_folder_alone_gives_the_same_page_again(exported, tmp_path, name):
     assert report(folder) == report(exported(name))
 
 
+def _hit_share():
+    register_metric("hit_share", lambda true, answer: np.mean(true == answer))
+    evaluation = {"primary_metric": "hit_share", "slices": ["region"]}
+    return cases.two(evaluation=evaluation, decision={"threshold": "auto"})
+
+
+def _squares(**evaluation):
+    keys = {"task": "regression", "per_unit": True, "greater_is_better": False}
+    register_metric("squares", lambda true, answer: (true - answer) ** 2, **keys)
+    return cases.bent(evaluation=evaluation)
+
+
+REGISTERED = {
+    "choosing a threshold": _hit_share,
+    "choosing a blend": lambda: _squares(primary_metric="squares", blend=True),
+    "for information": lambda: _squares(metrics=["squares"]),
+}
+
+
+@pytest.mark.parametrize("name", REGISTERED)
+def test_the_command_gives_the_same_page_without_a_registered_metrics_function(tmp_path, name):
+    with patch.dict(_METRICS):
+        folder = REGISTERED[name]().export(tmp_path / "run")
+    before = report(folder)
+    (folder / "report.html").unlink()
+    assert invoke(["report", str(folder)]) == 0
+    assert report(folder) == before
+
+
 def test_the_command_refuses_a_folder_without_results(tmp_path, capsys):
     assert invoke(["report", str(tmp_path)]) == 2
     assert "results folder" in capsys.readouterr().err
@@ -70,7 +104,7 @@ def test_the_command_refuses_a_folder_without_results(tmp_path, capsys):
 
 def test_a_report_that_cannot_be_drawn_warns_and_keeps_the_results(tmp_path, monkeypatch, capsys):
     invoke(["--version"])
-    monkeypatch.setattr(page, "render", broken)
+    monkeypatch.setattr("jinja2.Template.render", broken)
     folder = case("two").export(tmp_path / "run")
     assert "no ink" in capsys.readouterr().err
     assert not (folder / "report.html").exists()
@@ -105,14 +139,14 @@ def test_the_page_needs_no_matplotlib(exported, tmp_path):
     subprocess.run([sys.executable, "-c", code, "report", folder], check=True)
 
 
-def test_the_page_says_what_importance_rests_on_or_why_it_is_absent(exported):
-    run = read_results(exported("two"))
-    metadata = json.loads((exported("two") / "metadata.json").read_bytes())
+def test_the_page_says_what_importance_rests_on_or_why_it_is_absent(exported, tmp_path):
+    folder = shutil.copytree(exported("two"), tmp_path / "run")
+    run = read_results(folder)
 
     def said(predict_us, importance):
         refits = {key: replace(r, predict_us=predict_us) for key, r in run.refits.items()}
         changed = replace(run, refits=refits, importance=importance)
-        return page.report_page(changed, metadata)
+        return write_report(changed, folder).read_text(encoding="utf-8")
 
     assert "on all 80 test rows" in said(10, {"signal": (0.2, 0.01)})
     assert re.search(r"on \d\d of the 80 test rows", said(2500, {"signal": (0.2, 0.01)}))
@@ -133,7 +167,7 @@ def _groups():
 
 def _times():
     frame, score = cases.table()
-    frame["day"] = np.datetime64("2024-01-01") + np.arange(len(frame))
+    frame["day"] = pd.date_range("2024-01-01", periods=len(frame))
     return cases.run(frame, score > 0, ["knn"], time="day", evaluation={"slices": ["day"]})
 
 
@@ -153,6 +187,9 @@ UNUSUAL = {
     "times": _times,
     "race over a range": _race,
     "costs by row": lambda: cases.two(decision=BY_ROW),
+    "costs by row within a limit": lambda: cases.two(
+        decision=BY_ROW | {"threshold": {"flag_rate": 0.1}}
+    ),
     "a constraint": lambda: cases.two(decision={"threshold": {"recall": 1.0}}),
     "the first class positive": lambda: cases.two(positive="no"),
     "no other metrics": lambda: cases.two(evaluation={"metrics": []}),

@@ -7,7 +7,7 @@ from fitrank.decisions import Constraint
 from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone, clipped
 from fitrank.report.mistake_charts import class_names
 from fitrank.report.prices import prices_in_words
-from fitrank.report.sentences import baseline_in_words, caveats, figure, rows_in_words
+from fitrank.report.sentences import baseline_in_words, caveats, figure, listed, rows_in_words
 from fitrank.runs import Run
 
 type Tile = tuple[str, str, str]
@@ -76,16 +76,15 @@ def _place(run: Run, subject: str) -> Iterator[str]:
     count = sum(not entry.candidate.baseline for entry in run.ranking.entries)
     others = [label for label in verdict.tied if label != verdict.winner]
     if run.saved.label != verdict.winner:
-        yield f"{subject} is simpler than {verdict.winner}, which ranks first, and as good as far as the data can tell."
+        yield f"{subject} is simpler than {verdict.winner}, which ranks first, and may be as good."
     elif count == 1:
         yield f"{subject} was the only candidate."
     elif not others:
         yield f"{subject} ranks first of {count} candidates."
     else:
-        rival = others[0] if len(others) == 1 else f"{len(others)} others"
-        yield f"{subject} ranks first of {count} candidates, though {rival} may be as good."
+        yield f"{subject} ranks first of {count}, though {listed(others)} may be as good."
         if verdict.alternative:
-            yield f"If you prefer a simpler one, take {verdict.alternative.label}: see the verdict in full."
+            yield f"The verdict in full has the figures of the simpler {verdict.alternative.label}."
 
 
 def _decision(run: Run) -> Iterator[str]:

@@ -10,7 +10,7 @@ from fitrank.analysis import Stops, cell_prices, flagged_class
 from fitrank.decisions import CELLS, ColumnCost, Constraint
 from fitrank.report.charts import clipped
 from fitrank.report.mistake_charts import amount, class_names, price, rate
-from fitrank.report.sentences import figure
+from fitrank.report.sentences import figure, listed
 from fitrank.runs import Run
 
 _NAMES = frozendict(
@@ -36,7 +36,7 @@ def prices_in_words(run: Run) -> str:
         for cell, (value, column) in _prices(run).items()
         if value
     ]
-    sentence = " and ".join(filter(None, [", ".join(told[:-1]), told[-1]]))
+    sentence = listed(told)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 

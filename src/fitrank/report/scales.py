@@ -10,6 +10,7 @@ from fitrank.report.charts import Axis, Numbers, Plot, Strips
 
 _MOST_TICKS = 6
 _MARGIN = 0.05
+_TINY = 1e-300
 _PREFIXES = {3: "k", 6: "M", 9: "G"}
 
 
@@ -29,8 +30,8 @@ class Scale:
         low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
         if axis.log:
             margin = max(_MARGIN * (high - low), (1 - high + low) / 2)
-        elif high - low <= 1e-9 * abs(high):
-            margin = _MARGIN * abs(high) or 1.0
+        elif high - low <= max(1e-9 * abs(high), _TINY):
+            margin = _MARGIN * abs(high) if abs(high) > _TINY else 1.0
         else:
             margin = 0.0 if axis.limits else _MARGIN * (high - low)
         return Scale(low - margin, high + margin, axis.log)
@@ -40,7 +41,7 @@ class Scale:
         return (10**self.low, 10**self.high) if self.log else (self.low, self.high)
 
     def at(self, values: Numbers | float) -> np.ndarray:
-        placed = np.log10(np.maximum(values, 1e-300)) if self.log else np.asarray(values, float)
+        placed = np.log10(np.maximum(values, _TINY)) if self.log else np.asarray(values, float)
         shares = np.nan_to_num((placed - self.low) / (self.high - self.low))
         return np.asarray((100 * shares.clip(-1e3, 1e3)).round(2))
 
