@@ -20,6 +20,7 @@ def init(tmp_path, monkeypatch):
     columns = {
         "amount": rows * 1.5,
         "risk": np.where(rows % 4, "good", "bad"),
+        "stars": np.repeat([1, 2, 3, 4, 5], [2, 10, 34, 12, 2]),
         "pet": np.array(["cat", "dog", "no: #1\n?"])[rows % 3],
     }
     pd.DataFrame(columns).to_csv("my loans.csv", index=False)
@@ -89,6 +90,19 @@ def test_a_terminal_is_asked_again_when_the_metric_does_not_fit_the_target(init)
 def test_many_classes_get_a_matrix_in_which_other_mistakes_cost_one(init):
     matrix = init("pet", typed="costs\ncat:dog=4\n\n")[0].decision.costs.matrix
     assert (matrix["cat"]["dog"], matrix["dog"]["cat"], len(matrix)) == (4, 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("options", "task"),
+    [
+        ("", "regression"),
+        ("--cost under=2 --cost over=1", "regression"),
+        ("--cost 1:5=4", "classification"),
+        ("--mistake probability", "classification"),
+    ],
+)
+def test_an_answer_that_is_about_classes_makes_classes_of_a_rating(init, options, task):
+    assert init("stars", *options.split())[0].task == task
 
 
 def test_regression_takes_under_and_over(init):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 from sklearn.metrics import cohen_kappa_score, make_scorer
 from sklearn.svm import SVC
 
@@ -247,6 +248,15 @@ def test_a_function_or_a_scorer_stands_for_a_metric():
     evaluation = from_mapping({"data": {"target": "y"}, "evaluation": metrics}).config.evaluation
     assert get_metric(evaluation.primary_metric).name == "hits"
     assert "kappa" in get_metric(*evaluation.metrics).name
+
+
+def test_a_configuration_that_format_1_stored_loads_with_every_value_as_it_was():
+    path = Path(__file__).parents[1] / "fixtures" / "format_1" / "config.yaml"
+    source, yaml = load_config(path), YAML(typ="safe")
+    source.check()
+    written = yaml.load(dump_config(source.config))
+    assert written["evaluation"].pop("split") == "auto"
+    assert written == yaml.load(path)
 
 
 def test_a_missing_file_points_to_init(tmp_path):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
+from ruamel.yaml import YAML
 
 from fitrank.config import from_mapping, json_schema
-from fitrank.config.document import parse
 
 PAGE = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text(encoding="utf-8")
 SCHEMA = json.loads(json.dumps(json_schema()))
@@ -20,7 +20,7 @@ KEYS = {
 
 def verdicts(text):
     """Whether an editor accepts the text, and whether FitRank does."""
-    data = parse(text, "f.yaml").data
+    data = YAML(typ="safe").load(text)
     data = data | {"data": {"target": "y"} | data.get("data", {})}
     return Draft202012Validator(SCHEMA).is_valid(data), not from_mapping(data).problems
 

@@ -7,9 +7,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from fitrank.metrics import Costs, Output, Truth, get_metric
-from fitrank.ranking import tied_with_best
-from fitrank.ranking.intervals import around, interval, score_interval
-from fitrank.ranking.resampling import FoldResampler
+from fitrank.ranking import around, expected_score, sample_noise, score_interval, ties_and_limit
 
 MAE = get_metric("mean_absolute_error")
 ACCURACY = get_metric("accuracy")
@@ -17,6 +15,16 @@ ACCURACY = get_metric("accuracy")
 
 def mean_of(values):
     return MAE.prepare(Truth(np.zeros(len(values))), Output(values))
+
+
+def interval(values, units=None, ordered=False):
+    """For the mean of numbers that are far above 0, where the interval is all but symmetric."""
+    return score_interval(MAE, Truth(np.zeros(len(values))), Output(values), units, ordered)
+
+
+def tied_with_best(statistics, greater_is_better, n_resamples=1000):
+    merits = np.array([each.value() for each in statistics]) * (1 if greater_is_better else -1)
+    return ties_and_limit(merits, sample_noise(statistics, None, False, n_resamples, 0), 0)[0]
 
 
 @pytest.mark.parametrize("right", [100, 180, 198, 200])
@@ -54,15 +62,15 @@ def test_a_cost_is_never_below_that_of_the_cheapest_outcome(mistakes):
 
 
 def test_groups_count_once_however_many_rows_they_have():
-    values = 5 + np.random.default_rng(0).standard_normal(30)
-    found = interval(mean_of(values.repeat(20)), units=np.arange(30).repeat(20) * 7)
+    values = 500 + np.random.default_rng(0).standard_normal(30)
+    found = interval(values.repeat(20), units=np.arange(30).repeat(20) * 7)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
     assert (found.low, found.high) == pytest.approx(tuple(expected), abs=0.03)
 
 
 def test_errors_that_drift_in_time_widen_the_interval():
-    statistic = mean_of(5 + np.sin(np.arange(1000) / 150))
-    by_rows, by_time = interval(statistic), interval(statistic, np.arange(1000), ordered=True)
+    values = 5 + np.sin(np.arange(1000) / 150)
+    by_rows, by_time = interval(values), interval(values, np.arange(1000), ordered=True)
     assert by_time.high - by_time.low > 5 * (by_rows.high - by_rows.low)
 
 
@@ -82,13 +90,15 @@ def test_an_interval_holds_its_value_within_the_bounds(value, error, bounds):
 )
 def test_the_noise_of_a_mean_over_folds_is_the_standard_error(rows_a_unit, n_units, repeats):
     rng = np.random.default_rng(0)
-    values = 5 + rng.standard_normal(n_units)
+    values = 500 + rng.standard_normal(n_units)
     units = np.concatenate([rng.permutation(n_units) for _ in range(repeats)]).repeat(rows_a_unit)
     truth = Truth(np.zeros(len(units)))
     judge = judge_of(truth, MAE.name, 5 * repeats, units, repeats=repeats)
-    resampler = FoldResampler(judge.validation, 4000, seed=0)
-    noise = resampler.noise([resampler.factors(judge.statistics(Output(values[units])))])
-    assert noise.errors[0] == pytest.approx(stats.sem(values), rel=0.1)
+    found = [expected_score(judge, Output(values[units]), seed) for seed in range(10)]
+    reach = np.mean([each.high - each.low for each in found]) / 2
+    # The final model is none of the folds' own, for which the expected score allows 15%.
+    expected = 1.15 * stats.t.ppf(0.975, n_units - 1) * stats.sem(values)
+    assert reach == pytest.approx(expected, rel=0.1)
 
 
 def test_two_systems_tie_when_a_paired_t_test_sees_no_gap():

@@ -18,7 +18,7 @@ lazy from fitrank.data import Dataset, Roles, list_classes, make_dataset
 lazy from fitrank.decisions import CostSpec, Policy
 lazy from fitrank.decisions import refusal as decision_refusal
 lazy from fitrank.metrics import Advice, Truth, advise, get_metric, refusal
-lazy from fitrank.tables import ReadOptions, load_dataset, read_table, without_password
+lazy from fitrank.tables import ReadOptions, load_dataset, read_table, replacing, without_password
 
 _MISTAKE_HELP = (
     "Which mistake costs the most? For classes: any, miss, false-alarm, both, costs, order, "
@@ -57,8 +57,11 @@ def init(
         raise ConfigError(f"{output} exists. Pass --force to replace it, or -o for another name.")
     if cost and mistake not in (None, "costs"):
         raise ConfigError(f"--cost ranks by cost, and --mistake {mistake} does not. Keep one.")
+    of_classes = positive is not None or questions.are_about_classes(mistake, cost or [])
     with naming_options(["task", "data.target", "data.positive", "data.query"]):
-        source, dataset = _read(data, query, target, task, positive)
+        source, dataset = _read(
+            data, query, Roles(target, task, positive, wants_classes=of_classes)
+        )
         dataset, advice, costs = _settle(dataset, "costs" if cost else mistake, cost or [])
     found, about = dataset.target, list(dataset.notes[:1] if task is None else ())
     shown = without_password(data)
@@ -75,8 +78,8 @@ def init(
     about_target = " ".join(about) or f'"{target}" holds numbers.'
     text = write_starter(Starter(name, section, found.task, about_target, advice, costs))
     try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, encoding="utf-8")
+        with replacing(output) as file:
+            file.write(text.encode())
     except OSError as error:
         raise ConfigError(f"Cannot write {output}: {error.strerror}. Give another -o.") from None
     log.info("%s\nThe metric is %s. %s", about_target, advice.primary, advice.reason)
@@ -92,11 +95,9 @@ def on_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _read(
-    data: str, query: str | None, target: str, task: str | None, positive: str | None
-) -> tuple[str, Dataset]:
+def _read(data: str, query: str | None, roles: Roles) -> tuple[str, Dataset]:
     """The key of `data` that names the table, and the table."""
-    key = table_key(data)
+    key, target, task = table_key(data), roles.target, roles.task
     source = from_mapping({"data": {key: data, "query": query, "target": target}, "task": task})
     source.check()
     # Another column's spelling is settled in the file, so it must not stop the file being written.
@@ -105,8 +106,7 @@ def _read(
         if key == "dataset"
         else read_table(data, ReadOptions(target=target, query=query), only=[target])
     )
-    dataset = make_dataset(table, Roles(target, source.config.task, positive))
-    return key, dataset
+    return key, make_dataset(table, replace(roles, task=source.config.task))
 
 
 def _settle(

@@ -25,6 +25,13 @@ def until_valid[T](ask: Callable[[], T]) -> T:
             typer.echo(str(error), err=True)
 
 
+def are_about_classes(mistake: str | None, costs: Sequence[str]) -> bool:
+    """Whether these answers make sense only for classes, which settles the task of a rating."""
+    if mistake in MISTAKES["classification"] and mistake not in MISTAKES["regression"]:
+        return True
+    return any(cost.partition("=")[0].strip() not in ("under", "over") for cost in costs)
+
+
 def ask_mistake(target: Target) -> str:
     task: Any = target.task
     answers = {

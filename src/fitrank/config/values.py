@@ -4,15 +4,13 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike, fspath
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WithJsonSchema
 
 from fitrank.errors import ConfigError, nearest
 from fitrank.tables import seconds, without_password
 lazy from fitrank.metrics import metric_name
-
-T = TypeVar("T")
 
 
 def typed_as(schema: dict[str, Any]) -> WithJsonSchema:
@@ -129,7 +127,7 @@ WORD = {"type": ["string", "number", "boolean"]}
 NOT_A_FLAG = BeforeValidator(_number)
 _NUMBER_OR_TEXT = typed_as({"type": ["number", "string"]})
 
-Many = Annotated[list[T], BeforeValidator(as_list)]
+type Many[T] = Annotated[list[T], BeforeValidator(as_list)]
 Text = Annotated[str, typed_as(WORD)]
 Texts = Annotated[Many[str], typed_as(one_or_many(WORD))]
 Key = Annotated[str, BeforeValidator(str)]

@@ -27,10 +27,10 @@ def lazy_win(metric: Metric, truth: Truth) -> str | None:
     probes = np.array([_PERFECT, *_LAZY.values()])
     probes = probes if truth.positive else probes[:, ::-1, ::-1]
     if metric.from_confusion:
-        perfect, *lazy = metric.from_confusion(probes, truth)
+        perfect, *others = metric.from_confusion(probes, truth)
     else:
-        perfect, *lazy = (_score_rows(metric, probe, truth.positive) for probe in probes)
-    return next((how for how, value in zip(_LAZY, lazy, strict=True) if value == perfect), None)
+        perfect, *others = (_score_rows(metric, probe, truth.positive) for probe in probes)
+    return next((how for how, value in zip(_LAZY, others, strict=True) if value == perfect), None)
 
 
 def _score_rows(metric: Metric, confusion: np.ndarray, positive: int | None) -> float:

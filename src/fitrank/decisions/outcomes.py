@@ -61,15 +61,15 @@ def outcome(
 
     answer: int | float | None = _cheapest_answer(truth)
     cost, default = mean_cost(decided.predicted), mean_cost(_default(truth, own))
-    lazy = mean_cost(np.full(len(truth), answer))
+    blind = mean_cost(np.full(len(truth), answer))
     if policy and policy.constraint:
-        answer, lazy = _within(policy.constraint, truth, folds)
+        answer, blind = _within(policy.constraint, truth, folds)
     elif truth.costs.cells is not None and truth.costs.by_row:
         sizes = np.bincount(truth.values, truth.weight, n)
         by_stakes = mean_cost((sizes @ truth.costs.cells).argmin(axis=1))
-        if by_stakes < lazy:
-            answer, lazy = None, by_stakes
-    return Outcome(confusion, cost, default, default - cost, answer, lazy, lazy - cost)
+        if by_stakes < blind:
+            answer, blind = None, by_stakes
+    return Outcome(confusion, cost, default, default - cost, answer, blind, blind - cost)
 
 
 def _within(bound: Constraint, truth: Truth, folds: Sequence[slice]) -> tuple[int | None, float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitrank.decisions.aims import lazy_win, reads_labels, regression_aim
+from fitrank.decisions.aims import reads_labels, regression_aim, lazy_win
 from fitrank.decisions.constraints import Constraint
 from fitrank.decisions.costs import always_cheapest, mistakes
 from fitrank.decisions.policy import Policy
@@ -73,9 +73,9 @@ def _threshold_refusal(policy: Policy, metric: Metric, truth: Truth) -> str | No
             f"{metric.name} does not depend on the threshold, so the ranking would ignore it. Use "
             "a constraint such as {recall: 0.9}, or a primary metric that does, such as f1 or cost."
         )
-    if asked == "auto" and (lazy := lazy_win(metric, truth)):
+    if asked == "auto" and (how := lazy_win(metric, truth)):
         return (
-            f"A threshold tuned for {metric.name} alone is useless: {lazy} wins. Use a constraint "
+            f"A threshold tuned for {metric.name} alone is useless: {how} wins. Use a constraint "
             "such as {recall: 0.9} or {precision: 0.8}, or a metric that weighs both mistakes, "
             "such as fbeta@2."
         )

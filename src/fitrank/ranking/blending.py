@@ -39,8 +39,7 @@ def blend(
     members' weights, for new rows, come from all the folds.
     """
     validation = judge.validation
-    entries = (judge.choose(each) for each in candidates if each.label != BLEND)
-    pool = [entry for entry in entries if _can_join(entry, validation.truth)]
+    pool = [entry for entry in map(judge.choose, candidates) if _can_join(entry, validation.truth)]
     if len(pool) < 2:
         return None
     outputs = [output for entry in pool if (output := entry.predictions.output)]

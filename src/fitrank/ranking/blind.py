@@ -23,7 +23,7 @@ def baselines(
     """Each baseline's output for each pair of a training truth and a number of rows to predict.
 
     `costs` are those of the rows to predict. They matter only where costs differ by row, since
-    a lazy rule can then act on the stakes without knowing anything about the outcome.
+    a blind rule can then act on the stakes without knowing anything about the outcome.
     Under the `policy`'s constraint, only rules that obey it take part.
     """
     rng = np.random.default_rng(seed)

@@ -77,29 +77,30 @@ def rank(judge: Judge, candidates: Sequence[Candidate[Predictions]], seed: int) 
     entries = [judge.choose(candidate) for candidate in candidates]
     if any(entry.status == "ok" and not entry.shortfall for entry in entries):
         entries = [_failed(entry) if entry.shortfall else entry for entry in entries]
-    scored = sorted((s for s in entries if s.score is not None), key=lambda s: -_merit(s, metric))
-    ok = [s for s in scored if s.status == "ok"]
-    lazy = [s for s in scored if s.status == "baseline"]
-    rest = sorted((s for s in entries if s.score is None), key=lambda s: s.status != "baseline")
+    scored = sorted((e for e in entries if e.score is not None), key=lambda e: -_merit(e, metric))
+    ok = [e for e in scored if e.status == "ok"]
+    blind = [e for e in scored if e.status == "baseline"]
+    rest = sorted((e for e in entries if e.score is None), key=lambda e: e.status != "baseline")
     if not ok:
-        reasons = [f"  {s.label}: {s.error or s.status}" for s in rest if s.status != "baseline"]
+        reasons = [f"  {e.label}: {e.error or e.status}" for e in rest if e.status != "baseline"]
         raise SearchError("\n".join(["No candidate finished every fold.", *reasons]))
 
-    points = {s.label: Interval(*[metric.sign * _merit(s, metric)] * 3) for s in ok + lazy}
-    equal = [s for s in ok if s.score == ok[0].score]
+    points = {e.label: Interval(*[metric.sign * _merit(e, metric)] * 3) for e in ok + blind}
+    equal = [e for e in ok if e.score == ok[0].score]
     by_score = Ranking(
         metric,
-        (*ok, *lazy, *rest),
+        (*ok, *blind, *rest),
         winner=ok[0],
         recommended=_simplest(equal),
-        tied=tuple(s.label for s in equal),
+        tied=tuple(e.label for e in equal),
         intervals=points,
-        expectations={s.label: points[s.label] for s in ok},
-        beats_baseline=not lazy or _merit(ok[0], metric) > _merit(lazy[0], metric),
-        best_baseline=lazy[0] if lazy else None,
+        expectations={e.label: points[e.label] for e in ok},
+        beats_baseline=not blind or _merit(ok[0], metric) > _merit(blind[0], metric),
+        best_baseline=blind[0] if blind else None,
     )
     if metric.resamplable:
-        return _without_rare_classes(_with_statistics(by_score, judge, ok, lazy, seed), judge, seed)
+        judged = _with_statistics(by_score, judge, ok, blind, seed)
+        return _without_rare_classes(judged, judge, seed)
     note = (
         f"Resampling cannot judge {metric.name}, so only equal scores are tied, there are no "
         "intervals, and the expected score is not corrected for having been the best."
@@ -129,28 +130,28 @@ def _simplest(entries: Sequence[Entry]) -> Entry:
 
 
 def _with_statistics(
-    ranking: Ranking, judge: Judge, ok: list[Entry], lazy: list[Entry], seed: int
+    ranking: Ranking, judge: Judge, ok: list[Entry], blind: list[Entry], seed: int
 ) -> Ranking:
-    metric, scored, n_ok = judge.metric, ok + lazy, len(ok)
+    metric, scored, n_ok = judge.metric, ok + blind, len(ok)
     resampler = FoldResampler(judge.validation, _FACTORS, seed)
-    outputs = [s.output for s in scored if s.output is not None]
+    outputs = [e.output for e in scored if e.output is not None]
     columns = [resampler.factors(judge.statistics(output)) for output in outputs]
     noise = resampler.noise(columns)
-    merits, errors = np.array([_merit(s, metric) for s in scored]), noise.errors
+    merits, errors = np.array([_merit(e, metric) for e in scored]), noise.errors
     gaps = without_rounding(merits[0] - merits, merits[0])
     intervals = {
-        s.label: _interval(judge, merits[i], _ALLOWANCE * errors[i], noise)
-        for i, s in enumerate(scored)
+        e.label: _interval(judge, merits[i], _ALLOWANCE * errors[i], noise)
+        for i, e in enumerate(scored)
     }
     raw = intervals[ok[0].label]
-    dropped = [s for s in ranking.entries if s.status == "dropped"]
+    dropped = [e for e in ranking.entries if e.status == "dropped"]
     luck = optimism(judge, ok + dropped, max(errors[0], (raw.high - raw.low) / 5), seed)
     corrected = merits[0] - luck.overall
 
-    blind = list(zip(merits[n_ok:].tolist(), columns[n_ok:], strict=True))
-    blind += _by_chance(judge, resampler, outputs[0], seed)
-    leads = without_rounding(corrected - np.array([merit for merit, _ in blind]), merits[0])
-    against = resampler.noise([columns[0], *(column for _, column in blind)]).with_training()
+    rivals = list(zip(merits[n_ok:].tolist(), columns[n_ok:], strict=True))
+    rivals += _by_chance(judge, resampler, outputs[0], seed)
+    leads = without_rounding(corrected - np.array([merit for merit, _ in rivals]), merits[0])
+    against = resampler.noise([columns[0], *(column for _, column in rivals)]).with_training()
     needed = critical_value(0.975, against.df) * against.gap_errors()[0, 1:]
     beats_baseline = bool(np.all(leads > needed))
 
@@ -158,7 +159,7 @@ def _with_statistics(
     # Nothing ties that is worse than a baseline which the winner beats. Where errors have no
     # bound, wild ones inflate the noise until no test sees a gap, so any lead on it counts.
     unbounded = not np.isfinite(bounds_on(metric, judge.validation.truth)).all()
-    useful = lazy and (beats_baseline or (unbounded and gaps[n_ok] > 0))
+    useful = blind and (beats_baseline or (unbounded and gaps[n_ok] > 0))
     tied = [i for i in range(n_ok) if close[i] and not (useful and gaps[i] > gaps[n_ok])]
 
     expectations = {}
