@@ -29,7 +29,6 @@ lazy from fitrank.models.identity import (
     takes_codes,
 )
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
-lazy from fitrank.models.moving import effort, final_params, share_key, sharing_for, stem
 lazy from fitrank.models.outputs import Answers, to_output
 lazy from fitrank.models.reductions import (
     REDUCTIONS,
@@ -40,4 +39,4 @@ lazy from fitrank.models.reductions import (
 )
 lazy from fitrank.models.retired import configured, retired_parameters
 lazy from fitrank.models.sample import Sample, takes_weights
-lazy from fitrank.models.settings import Part, Setting, make_settings, seeded
+lazy from fitrank.models.settings import Part, Setting, effort, make_settings, seeded
