@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.datasets import load_diabetes
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.tables.reading import DATASETS, ReadOptions, conform, load_dataset, read_table
+from fitrank.tables import DATASETS, ReadOptions, conform, load_dataset, read_table
 
 DAYS = [datetime(2025, 1, 1), datetime(2025, 2, 1)]
 FRAME = pd.DataFrame(
@@ -200,3 +200,11 @@ def test_the_embedded_tables_are_scikit_learns():
     pd.testing.assert_frame_equal(load_dataset("diabetes").frame, expected, check_exact=True)
     with pytest.raises(ConfigError, match='"iris"'):
         load_dataset("irs")
+
+
+def test_many_identifiers_keep_their_rows():
+    ids = [f"id-{i}" for i in np.random.default_rng(0).integers(0, 10**9, 15_000)]
+    column = read_table({"id": [*ids, f" {ids[0]} ", ""]}).frame["id"]
+    assert column[:-1].tolist() == [*ids, ids[0]]
+    assert column.isna().iloc[-1]
+    assert sorted(column.cat.categories) == sorted(set(ids))

@@ -16,9 +16,9 @@ from fitrank.errors import ConfigError, DataError
 from fitrank.tables import (
     Column,
     ReadOptions,
-    delimited,
     files,
     formats,
+    limits,
     read_pieces,
     read_table,
     write_pieces,
@@ -31,7 +31,7 @@ FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "{=1}", "<r><t>x</
 
 @pytest.fixture
 def pieces(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 400)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 400)
 
     def pieces(content, like=SIZE):
         (tmp_path / "in.csv").write_text(content)
@@ -71,7 +71,7 @@ def test_pieces_share_one_order_of_day_and_month(pieces):
     settled, open_ = "25/04/2025,1\n" * 100, "03/04/2025,1\n" * 300
     found = pieces("day,n\n" + settled + open_, [Column("day", "date")])
     assert set(pd.concat(piece.frame for piece in found)["day"].dt.month) == {4}
-    with pytest.raises(DataError, match="order of day and month"):
+    with pytest.raises(DataError, match=r"line 302.*does not fit dates with the month first"):
         pieces("day,n\n" + open_ + settled, [Column("day", "date", day_first=False)])
 
 
@@ -86,7 +86,7 @@ def test_parquet_comes_in_pieces_and_keeps_its_types(tmp_path, monkeypatch):
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 20_000)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 20_000)
 
     def most_held(n_rows):
         (tmp_path / "a.csv").write_text("size,note\n" + "1.5,some words\n" * n_rows)

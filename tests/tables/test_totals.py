@@ -12,14 +12,17 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("last", ["Total,7,-", "Total,7,3 shops", "All,7,"])
+@pytest.mark.parametrize("last", ["Total,7,-", "All,7,"])
 def test_totals_that_add_up_are_skipped_whatever_stands_beside_them(read, last):
     table = read("a,1,x", "b,2,y", "c,4,x", last)
     assert table.frame["sold"].tolist() == [1, 2, 4]
     assert "line 5" in table.notes[0]
 
 
-@pytest.mark.parametrize("last", ["Total,8,y", "Total Energies,3,y", "All,8,", "d,7,y"])
+@pytest.mark.parametrize(
+    "last",
+    ["Total,8,y", "Total Energies,3,y", "All,8,", "d,7,y", "Total,7,y", "Average,2.33,", ",7,"],
+)
 def test_a_last_row_that_only_resembles_totals_is_data(read, last):
     assert len(read("a,1,x", "b,2,y", "c,4,x", last)) == 4
 
@@ -29,7 +32,7 @@ def test_subtotals_go_with_the_grand_total_that_they_add_up_to(read, labels):
     rows = ("a,1,x", "a,2,y", f"{labels[0]},3,", "b,4,x", "b,5,y", f"{labels[1]},9,")
     table = read(*rows, "Grand Total,12,")
     assert table.frame["sold"].tolist() == [1, 2, 4, 5]
-    assert table.notes == ("Skipped 3 rows of totals, from line 4 on.",)
+    assert table.notes == ('Skipped the totals on line 8 ("Grand Total"), and 2 more like it.',)
 
 
 def test_a_category_named_total_is_data(read):

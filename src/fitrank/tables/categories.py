@@ -3,15 +3,14 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from fitrank.tables.cells import TEXT, Spellings, to_mask
-from fitrank.tables.sorting import sort_order
+from fitrank.tables.arrays import keep, to_numpy
+from fitrank.tables.cells import Spellings
+from fitrank.tables.table import ManyLabels, Text
 
 MOST_LABELS = 10_000  # past this a column holds identifiers or prose, where case may matter
 _SHORT_WORDS = {"y", "n", "no", "t", "f", "m", "ok", "ja", "si", "sí", "on"}
@@ -28,7 +27,7 @@ def merge_spellings(spellings: Spellings, filled: np.ndarray) -> dict[str, str]:
     if filled.sum() > MOST_LABELS:
         return {}
     groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    labels = spellings.values.filter(filled).to_pylist()
+    labels = keep(spellings.values, filled).to_pylist()
     for label, count in zip(labels, spellings.counts[filled], strict=True):
         groups[fold(label)][label] += count
     # Case tells the genotypes AA, Aa and aa apart, and the letters A and a. So labels that short
@@ -50,33 +49,41 @@ def _is_word(spellings: Counter[str]) -> bool:
     return sum(s not in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in forms) <= 1
 
 
-def match_labels(values: pa.Array, known: Sequence[str]) -> dict[str, str]:
+def match_labels(values: Iterable[str], known: tuple[str, ...]) -> dict[str, str]:
     """For each new spelling, the one known label that it stands for: YES for yes, 20 for 020."""
-    unseen = set(values.to_pylist()).difference(known) if known else set()
-    if not unseen:
+    if not known:
         return {}
-    by_key = defaultdict(list)
-    for label in known:
-        by_key[_loosely(label)].append(label)
-    found = {value: by_key.get(_loosely(value), []) for value in unseen}
+    exact, loose = _index(known)
+    found = {value: loose.get(_loosely(value), []) for value in values if value not in exact}
     return {value: labels[0] for value, labels in found.items() if len(labels) == 1}
+
+
+@lru_cache(maxsize=1024)
+def _index(known: tuple[str, ...]) -> tuple[frozenset[str], Mapping[str, list[str]]]:
+    loose = defaultdict(list)
+    for label in known:
+        loose[_loosely(label)].append(label)
+    return frozenset(known), loose
 
 
 def _loosely(label: str) -> str:
     return numeral[1] if (numeral := _NUMERAL.fullmatch(label)) else fold(label)
 
 
-def to_categories(
-    spellings: Spellings, filled: np.ndarray, renamed: dict[str, str]
-) -> pd.Categorical:
-    values = spellings.values
-    if renamed:
-        values = pa.array([renamed.get(value, value) for value in values.to_pylist()], TEXT)
-    values = values.filter(filled)
-    values = values.take(order := sort_order(values))
-    is_new = np.ones(len(values), bool)
-    is_new[1:] = to_mask(pc.not_equal(values[1:], values[:-1]))
+def to_text(spellings: Spellings, filled: np.ndarray, renamed: dict[str, str]) -> Text:
+    """The labels are sorted, unless they are so many that it would take longer than the reading."""
+    values = spellings.values if filled.all() else keep(spellings.values, filled)
+    labels: Sequence[str]
+    if len(values) <= MOST_LABELS or renamed:
+        words = [renamed.get(value, value) for value in values.to_pylist()]
+        labels = sorted(set(words))
+        positions = {label: code for code, label in enumerate(labels)}
+        found = np.array([positions[word] for word in words], int)
+    elif spellings.is_distinct:
+        labels, found = ManyLabels(values), np.arange(len(values))
+    else:
+        encoded = values.dictionary_encode()
+        labels, found = ManyLabels(encoded.dictionary), to_numpy(encoded.indices)
     codes = np.full(len(filled), -1, np.min_scalar_type(-len(filled) - 1))
-    codes[np.flatnonzero(filled)[order]] = is_new.cumsum() - 1
-    categories = pd.Index(pd.array(values.filter(is_new), dtype="str"))
-    return pd.Categorical.from_codes(codes.take(spellings.codes), categories, validate=False)
+    codes[filled] = found
+    return Text(codes.take(spellings.codes), labels)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitrank.errors import printable
+from fitrank.tables.arrays import TEXT, is_text, keep, text, texts, to_numpy, without
 
-# With no-break and zero-width spaces, and the NUL that fixed-width exports leave.
-SPACES = " \t\n\r\f\v\0\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
-TEXT = pa.large_string()
+# With no-break and zero-width spaces, the NUL of fixed-width exports, and DOS's end of file.
+SPACES = " \t\n\r\f\v\0\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,13 @@ class Cells:
     """Columns in which true numbers stood among text, and were spelled with a decimal point."""
     notes: tuple[str, ...] = ()
 
+    @property
+    def names(self) -> list[str]:
+        return self.table.column_names
+
+    def where(self, row: int) -> str:
+        return f"{self.source}, {self.place(row)}"
+
     def place(self, row: int) -> str:
         number = self.first + row if self.lines is None else self.lines[row]
         return f"{'line' if self.separator else 'row'} {number}"
@@ -42,7 +50,7 @@ class Cells:
     def keep(self, rows: np.ndarray) -> Cells:
         """Only the rows of this mask."""
         lines = None if self.lines is None else self.lines[rows]
-        return replace(self, table=self.table.filter(rows), lines=lines)
+        return replace(self, table=keep(self.table, rows), lines=lines)
 
 
 def join(blocks: Sequence[Cells]) -> Cells:
@@ -51,7 +59,10 @@ def join(blocks: Sequence[Cells]) -> Cells:
         return blocks[0]
     lines = [block.lines for block in blocks if block.lines is not None]
     table = pa.concat_tables(block.table for block in blocks)
-    return replace(blocks[0], table=table, lines=np.concatenate(lines) if lines else None)
+    notes = tuple(dict.fromkeys(note for block in blocks for note in block.notes))
+    return replace(
+        blocks[0], table=table, lines=np.concatenate(lines) if lines else None, notes=notes
+    )
 
 
 class Unreadable(Exception):
@@ -72,15 +83,20 @@ class Spellings:
 
     values: pa.Array
     codes: np.ndarray
-    counts: np.ndarray
+    is_distinct: bool
+    """False if trimming may have made two of them the same."""
 
     @classmethod
     def of(cls, cells: pa.ChunkedArray, trim: bool = True) -> Spellings:
         encoded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
-        values = encoded.dictionary.cast(TEXT).fill_null("")
-        codes = encoded.indices.to_numpy()
-        values = pc.utf8_trim(values, SPACES) if trim else values
-        return cls(values, codes, np.bincount(codes, minlength=len(values)))
+        values = pc.coalesce(encoded.dictionary.cast(TEXT), text(""))
+        trimmed = pc.utf8_trim(values, SPACES) if trim else values
+        is_distinct = trimmed.equals(values)
+        return cls(trimmed, to_numpy(encoded.indices), is_distinct)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.values))
 
     def first(self, among: np.ndarray) -> tuple[int, str]:
         """The first row that holds one of these spellings, and its cell in quotes."""
@@ -88,16 +104,10 @@ class Spellings:
         return row, quoted(self.values[self.codes[row]].as_py())
 
 
-def matches(values: pa.Array, pattern: str) -> np.ndarray:
-    return to_mask(pc.match_substring_regex(values, pattern))
-
-
-def to_mask(flags: pa.Array) -> np.ndarray:
-    return np.array(flags.fill_null(False) if flags.null_count else flags, dtype=bool)
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
+def is_blank(column: pa.ChunkedArray) -> np.ndarray:
+    if not is_text(column.type):
+        return to_numpy(column.is_null())
+    return ~(to_numpy(pc.binary_length(pc.utf8_trim(column, SPACES))) > 0)
 
 
 def quoted(text: str) -> str:
@@ -123,11 +133,11 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(kind):
         return as_text(cells.cast(kind.value_type))
     if pa.types.is_floating(kind):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
+        numbers = to_numpy(cells)
+        cells = without(cells, np.isnan(numbers))
         # A whole number is often a code, which an exponent would disguise.
-        whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**53))
-        if pc.any(whole).as_py():
-            digits = pc.if_else(whole, cells, None).cast(pa.int64()).cast(TEXT)
+        if (whole := (np.floor(numbers) == numbers) & (np.abs(numbers) < 2.0**53)).any():
+            digits = without(cells, ~whole).cast(pa.int64()).cast(TEXT)
             return pc.coalesce(digits, cells.cast(TEXT))
     if pa.types.is_time(kind):
         return pc.replace_substring_regex(cells.cast(TEXT), r"\.0+$", "")
@@ -138,4 +148,4 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
             return cells.cast(TEXT)
     except pa.ArrowNotImplementedError, pa.ArrowInvalid:
         pass
-    return pa.chunked_array([[spell(value) for value in cells.to_pylist()]], TEXT)
+    return pa.chunked_array([texts(map(spell, cells.to_pylist()))])

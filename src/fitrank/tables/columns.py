@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fitrank.errors import key
 from fitrank.tables import categories, dates, numbers
-from fitrank.tables.cells import Spellings, Unreadable, as_text, is_text, matches, quoted, to_mask
-from fitrank.tables.missing import Missing
-from fitrank.tables.options import kind_of
-from fitrank.tables.table import Column, Kind
+from fitrank.tables.arrays import among, is_text, keep, matches, to_numpy, without
+from fitrank.tables.cells import Spellings, Unreadable, as_text, quoted
+from fitrank.tables.options import Gaps, gaps_of, kind_of
+from fitrank.tables.table import Column, Kind, ManyLabels
 
-_MARKS: dict[str | None, numbers.Mark] = {"decimal-point": ".", "decimal-comma": ","}
-_ORDERS: dict[str | None, bool] = {"day-first": True, "month-first": False}
+_USUAL_GAPS = gaps_of(None)
 _FEW = 20  # so few distinct numbers may well be categories
 
 
@@ -24,7 +24,7 @@ class Request:
     """What is known of a column before its cells are read."""
 
     name: str
-    missing: Missing
+    missing: Gaps = _USUAL_GAPS
     type: str | None = None
     like: Column | None = None
     is_target: bool = False
@@ -32,10 +32,11 @@ class Request:
     """The source has types, and holds these cells as text."""
     escaped: bool = False
     """An apostrophe before =, +, - or @ is only there to stop a formula."""
-    point_is_usual: bool = True
     decimal: numbers.Mark | None = None
-    """Like `day_first`, a hint from the rest of the table, for cells that leave it open."""
+    """Like `day_first`, what every cell must fit: the user's word, or that of earlier pieces."""
     day_first: bool | None = None
+    hint: Any = None
+    """The decimal mark, or whether the day is first, for cells that leave it open."""
 
     @property
     def kind(self) -> Kind | None:
@@ -62,7 +63,7 @@ def read_column(cells: pa.ChunkedArray, request: Request) -> Typed:
         raise Unreadable(0, "the cells hold lists or records. Make a column of each part")
     if pa.types.is_decimal(cells.type):
         cells = as_text(cells)
-        request = replace(request, meant_as_text=False, decimal=".")
+        request = replace(request, meant_as_text=False, hint=".")
     return _read_native(cells, request) or _read_text(cells, request)
 
 
@@ -71,21 +72,21 @@ def _read_native(cells: pa.ChunkedArray, request: Request) -> Typed | None:
     kind, note = cells.type, ""
     if (pa.types.is_timestamp(kind) or pa.types.is_date(kind)) and request.kind in (None, "date"):
         note = "Converted to UTC" if getattr(kind, "tz", None) not in (None, "UTC") else ""
-        moments = cells.cast(pa.timestamp("us"), safe=False).to_numpy()
+        moments = to_numpy(cells.cast(pa.timestamp("us"), safe=False))
         return Typed(moments, Column(request.name, "date"), note=note)
     if request.kind not in (None, "number"):
         return None
     if pa.types.is_duration(kind):
-        values, note = cells.to_numpy() / np.timedelta64(1, "s"), "Durations read as seconds"
+        values, note = to_numpy(cells) / np.timedelta64(1, "s"), "Durations read as seconds"
     elif pa.types.is_floating(kind):
-        values = cells.cast(pa.float64()).to_numpy()
+        values = to_numpy(cells.cast(pa.float64()))
     elif pa.types.is_boolean(kind):
         has_gaps = cells.null_count > 0
-        values = (cells.cast(pa.float64()) if has_gaps else cells).to_numpy()
+        values = to_numpy(cells.cast(pa.float64()) if has_gaps else cells)
         return Typed(values, Column(request.name, "number", was_bool=has_gaps))
     elif pa.types.is_integer(kind):
         try:
-            values = cells.cast(pa.float64() if cells.null_count else pa.int64()).to_numpy()
+            values = to_numpy(cells.cast(pa.float64() if cells.null_count else pa.int64()))
         except pa.ArrowInvalid:  # too long to hold exactly
             return None
     else:
@@ -101,13 +102,13 @@ def _read_text(cells: pa.ChunkedArray, request: Request) -> Typed:
     if plain := _read_plain(cells, request):
         return plain
     spellings = Spellings.of(cells)
-    filled = ~to_mask(pc.is_in(spellings.values, request.missing.anywhere))
+    filled = ~among(spellings.values, request.missing.anywhere)
     kind, note = request.kind, ""
     if kind is None and filled.any() and _is_plainly_text(spellings, filled):
         kind = "text"
     if kind == "text":
         return _text(spellings, filled, request)
-    unmarked = filled & ~to_mask(pc.is_in(pc.utf8_lower(spellings.values), request.missing.marks))
+    unmarked = filled & ~among(pc.utf8_lower(spellings.values), request.missing.marks)
     if kind != "date":
         result = _try_numbers(spellings, unmarked, request)
         if isinstance(result, Typed):
@@ -122,7 +123,7 @@ def _is_plainly_text(spellings: Spellings, filled: np.ndarray) -> bool:
     """Spares a million identifiers the patterns, when rows from all over show no number or date."""
     if len(filled) > 10_000:
         seen = np.unique(spellings.codes[:: len(spellings.codes) // 1000])
-        sample = Spellings.of(pa.chunked_array([spellings.values.take(seen[filled[seen]])]))
+        sample = Spellings.of(pa.chunked_array([keep(spellings.values, seen[filled[seen]])]))
         every = np.ones(len(sample.values), bool)
         fits = numbers.take_apart(sample, every).fits | dates.read_dates(sample, every, False).fits
         if len(fits) > 100 and not fits.any():
@@ -134,16 +135,18 @@ def _read_plain(cells: pa.ChunkedArray, request: Request) -> Typed | None:
     """The fast paths, for columns as a program writes them."""
     if request.type not in (None, "number", "date") or request.kind == "text":
         return None
-    if not any(re.match("[-0-9]", cell.as_py() or "") for cell in cells.slice(0, 100)):
+    if request.decimal == "," or not any(
+        re.match("[-0-9]", c or "") for c in cells[:100].to_pylist()
+    ):
         return None
     # Only a list of the user's can name a spelling that is a valid date.
-    if not request.missing.is_given and (typed := _cast(cells, request, ())):
+    if not request.missing.is_listed and (typed := _cast(cells, request, ())):
         return typed
-    absent = pc.is_in(cells, request.missing.anywhere)
-    found = tuple(cells.filter(absent).unique().to_pylist())
-    if not (found or request.missing.is_given):
+    absent = among(cells, request.missing.anywhere)
+    found = tuple(keep(cells, absent).unique().to_pylist())
+    if not (found or request.missing.is_listed):
         return None
-    return _cast(pc.if_else(absent, None, cells), request, found)
+    return _cast(without(cells, absent), request, found)
 
 
 def _cast(cells: pa.ChunkedArray, request: Request, found: tuple[str, ...]) -> Typed | None:
@@ -177,13 +180,11 @@ def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> 
         mostly = 2 * spellings.counts[numerals.fits].sum() > spellings.counts[filled].sum()
         return "Numbers and words together, kept as text" if mostly else ""
     if request.meant_as_text and not expected and filled.any():
-        whole = matches(spellings.values.filter(filled), "^-?[0-9]+$").all()
+        whole = matches(keep(spellings.values, filled), "^-?[0-9]+$").all()
         if whole or (request.is_target and filled.sum() <= _FEW):
             return "Numbers held as text, kept as text"
     unit = numbers.common_unit(numerals, trained)
-    mark = numbers.decimal_mark(
-        numerals, _MARKS.get(request.type), request.decimal, request.point_is_usual
-    )
+    mark = numbers.decimal_mark(numerals, request.decimal, request.hint)
     values = numbers.to_numbers(numerals, mark)
     if not expected and numbers.lose_digits(numerals, values):
         return "Whole numbers too long for a float, kept as text"
@@ -193,7 +194,7 @@ def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> 
 
 
 def _number_note(numerals: numbers.Numerals, column: Column, was_text: bool) -> str:
-    digits = numerals.digits.filter(numerals.fits)
+    digits = keep(numerals.digits, numerals.fits)
     changes = {
         "with a decimal comma": column.decimal == "," and matches(digits, ",").any(),
         "with thousands separators": matches(digits, f"[^0-9{column.decimal or ''}]").any(),
@@ -212,7 +213,9 @@ def _try_dates(spellings: Spellings, filled: np.ndarray, request: Request) -> Ty
         readings = dates.read_dates(spellings, filled, expected)
     if not _all_fit(spellings, filled, readings.fits, "date", expected):
         return None
-    order = dates.day_is_first(readings, _ORDERS.get(request.type), request.day_first)
+    order = dates.day_is_first(
+        readings, request.day_first, request.hint if type(request.hint) is bool else None
+    )
     moments = readings.day_first if order else readings.month_first
     note = {True: " with the day first", False: " with the month first", None: ""}[order]
     column = Column(request.name, "date", day_first=order)
@@ -235,7 +238,7 @@ def _all_fit(
         return False
     row, cell = spellings.first(strays)
     more = f" (one of {n_strays:,} such cells)" if n_strays > 1 else ""
-    problem = f"{cell} is not a {kind}{more}. Correct it, or list it in data.missing"
+    problem = f"{cell} is not a {kind}{more}. Correct it, or list it in {key('data.missing')}"
     raise Unreadable(row, problem, *(() if expected else ("text",)))
 
 
@@ -256,19 +259,21 @@ def _text(spellings: Spellings, filled: np.ndarray, request: Request, note: str 
     if request.type != "exact":
         if request.escaped and pc.any(pc.starts_with(spellings.values, "'")).as_py():
             values = pc.replace_substring_regex(spellings.values, "^'([-+=@])", r"\1")
-            spellings = replace(spellings, values=values)
+            spellings = replace(spellings, values=values, is_distinct=False)
         if request.like:
-            renamed = categories.match_labels(spellings.values.filter(filled), request.like.labels)
+            renamed = categories.match_labels(
+                ManyLabels(keep(spellings.values, filled)), request.like.labels
+            )
         else:
             renamed = categories.merge_spellings(spellings, filled)
     if renamed:
         old, new = min(renamed.items())
         note = f"Spellings of one label merged, such as {quoted(old)} into {quoted(new)}"
-    values = categories.to_categories(spellings, filled, renamed)
-    few = len(values.categories) <= categories.MOST_LABELS
-    column = Column(request.name, "text", labels=tuple(values.categories.tolist()) if few else ())
+    values = categories.to_text(spellings, filled, renamed)
+    few = len(values.labels) <= categories.MOST_LABELS
+    column = Column(request.name, "text", labels=tuple(values.labels) if few else ())
     return Typed(values, column, _found(spellings, filled), note)
 
 
 def _found(spellings: Spellings, filled: np.ndarray) -> tuple[str, ...]:
-    return tuple(spellings.values.filter(~filled).to_pylist())
+    return tuple(keep(spellings.values, ~filled).to_pylist())

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitrank.tables.cells import Ambiguous, Spellings, Unreadable, matches, to_mask
+from fitrank.tables.arrays import keep, matches, texts, to_numpy
+from fitrank.tables.cells import Ambiguous, Spellings, Unreadable
 
 MOMENT = "datetime64[us]"
 
@@ -46,7 +47,7 @@ def plain_dates(cells: pa.ChunkedArray) -> np.ndarray | None:
     with suppress(pa.ArrowInvalid):
         cells.slice(0, 100).cast(pa.timestamp("us"))
         if cells.null_count < len(cells):
-            return cells.cast(pa.timestamp("us")).to_numpy()
+            return to_numpy(cells.cast(pa.timestamp("us")))
     return None
 
 
@@ -74,9 +75,9 @@ def read_dates(spellings: Spellings, filled: np.ndarray, expected: bool) -> Read
     for form in forms:
         if not len(left):
             break
-        parts = pc.extract_regex(pc.utf8_lower(values.take(left)), f"^{_WEEKDAY}{form}{_TIME}$")
-        if (found := to_mask(parts.is_valid())).any():
-            both[:, left[found]] = _moments(parts.filter(found))
+        parts = pc.extract_regex(pc.utf8_lower(keep(values, left)), f"^{_WEEKDAY}{form}{_TIME}$")
+        if (found := to_numpy(parts.is_valid())).any():
+            both[:, left[found]] = _moments(keep(parts, found))
             left = left[~found]
     return Readings(spellings, *both)
 
@@ -86,7 +87,7 @@ def read_format(spellings: Spellings, filled: np.ndarray, form: str) -> Readings
     moments = np.full(len(filled), "NaT", MOMENT)
     # strptime takes no day without a year.
     year, form = ("", form) if re.search("%[YyG]", form) else ("1900 ", f"%Y {form}")
-    for index, cell in zip(np.flatnonzero(filled), spellings.values.filter(filled), strict=True):
+    for index, cell in zip(np.flatnonzero(filled), keep(spellings.values, filled), strict=True):
         with suppress(ValueError, OverflowError):
             moment = datetime.strptime(year + cell.as_py(), form)
             moments[index] = (
@@ -111,7 +112,7 @@ def day_is_first(readings: Readings, given: bool | None, hint: bool | None) -> b
     open_ = fits & (readings.day_first != readings.month_first)
     if not open_.any():
         return None
-    if matches(spellings.values.filter(open_), "^[0-9]+[.]").all():
+    if matches(keep(spellings.values, open_), "^[0-9]+[.]").all():
         return True  # no country writes the month first with dots
     if hint is not None:
         return hint
@@ -124,10 +125,10 @@ def _moments(parts: pa.StructArray) -> tuple[np.ndarray, np.ndarray]:
     part = dict(zip((field.name for field in parts.type), parts.flatten(), strict=True))
 
     def number(name: str) -> np.ndarray:
-        return pc.utf8_lpad(part[name], 1, "0").cast(pa.int64()).to_numpy()
+        return to_numpy(pc.utf8_lpad(part[name], 1, "0").cast(pa.int64()))
 
     year = number("year")
-    short = to_mask(pc.equal(pc.binary_length(part["year"]), 2))
+    short = to_numpy(pc.binary_length(part["year"])) == 2
     year = year + short * np.where(year < 69, 2000, 1900)  # as POSIX does
     hour, half = number("hour"), matches(part["half"], "m")
     valid = (year > 0) & (hour <= np.where(half, 12, 23))
@@ -148,7 +149,7 @@ def _moments(parts: pa.StructArray) -> tuple[np.ndarray, np.ndarray]:
     if "either" in part:
         return moment(number("other"), number("either")), moment(number("either"), number("other"))
     if "name" in part:
-        month = pc.index_in(part["name"], pa.array(_NAMES)).to_numpy() + 1
+        month = to_numpy(pc.index_in(part["name"], texts(_NAMES))) + 1
     else:
         month = number("month")
     moments = moment(month, number("day") if "day" in part else 1)

@@ -1,196 +1,258 @@
-"""Delimited text as blocks of cells, each row with its line.
+"""Delimited text as blocks of cells, each row with its line. Arrow does the parsing."""
 
-Arrow parses a block in which every line is one full row. Any other block goes to the csv module,
-which is slower, but follows a cell across lines and can say where a row went wrong.
-"""
-
-import csv
-import io
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from fitrank.errors import DataError
 from fitrank.tables import limits
-from fitrank.tables.cells import SPACES, Cells, matches
-from fitrank.tables.decoding import open_text, undecodable
+from fitrank.tables.arrays import matches, to_numpy, without
+from fitrank.tables.cells import Cells, is_blank
+from fitrank.tables.decoding import File, read_lines
 from fitrank.tables.layout import SAMPLE_ROWS, find_layout
-from fitrank.tables.separators import declared_separator, find_separator, has_padded_quotes, split
+from fitrank.tables.numbers import looks_numeric
 
-BLOCK_CHARACTERS = 4 * 2**20
-
-
-class _Lines:
-    """Whole lines of a text stream, counted."""
-
-    def __init__(self, stream: io.TextIOWrapper, source: str) -> None:
-        self.stream, self.source, self.count = stream, source, 0
-
-    def read(self, size: int) -> bytes:
-        """About this many characters, up to the end of a line, as UTF-8."""
-        try:
-            text, rest = self.stream.read(size), self.stream.readline(limits.LINE_CHARACTERS + 1)
-            fix = "Check that it is a table with a row on each line."
-            limits.check(self.source, len(rest), limits.LINE_CHARACTERS, "characters a line", fix)
-            block = (text + rest).encode()
-        except UnicodeError as error:
-            raise undecodable(self.source, self.stream.encoding, error, self.count) from None
-        if block and not block.endswith(b"\n"):
-            block += b"\n"
-        self.count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-        return block
-
-    def __iter__(self) -> Iterator[str]:
-        while line := self.read(0):
-            yield line.decode()
+# On a tie the first wins: commas turn up inside cells more often than the others do.
+_SEPARATORS = "\t;|,"
+_QUOTED = re.compile(rb'"(?:[^"]++|"")*+"')
+_SAMPLE = re.compile(rb"(?:\s*+[^\n]*+\n){0,%d}" % SAMPLE_ROWS)
 
 
-def read_delimited(path: Path, encoding: str | None, limited: bool) -> Iterator[Cells]:
+class _OpenQuote(Exception):
+    def __init__(self, position: int, may_close: bool) -> None:
+        self.position, self.may_close = position, may_close
+
+
+def read_delimited(file: File) -> Iterator[Cells]:
     """At least one block. Columns that the header does not name have an empty name."""
-    stream, notes = open_text(path, encoding, limited)
-    with stream:
-        lines = _Lines(stream, str(path))
-        template, block, first = _read_head(lines)
-        template = replace(template, notes=(*notes, *template.notes))
-        block += lines.read(BLOCK_CHARACTERS)
-        yield _parse(block, first, lines, template)
-        while True:
-            first = lines.count + 1
-            if not (block := lines.read(BLOCK_CHARACTERS)):
-                return
-            yield _parse(block, first, lines, template)
-
-
-def _read_head(lines: _Lines) -> tuple[Cells, bytes, int]:
-    """Cells with no rows yet, the text that was read past the header, and its first line."""
-    head: list[str] = []
-    size = n_filled = 0
-    for line in lines:
-        head.append(line if head else line.lstrip("\ufeff"))
-        size, n_filled = size + len(line), n_filled + bool(line.strip())
-        if n_filled == SAMPLE_ROWS or size > BLOCK_CHARACTERS or len(head) > 100 * SAMPLE_ROWS:
+    blocks, head = read_lines(file), b""
+    for block in blocks:
+        head += block
+        if len(head) > 2**20 or head.count(b"\n") > 2 * SAMPLE_ROWS:
             break
-    if head and re.search("[\x01-\x08]", head[0]):
-        raise DataError(f"{lines.source} is not a table. Save it as CSV, xlsx or Parquet.")
-    if separator := head and declared_separator(head[0]):
-        head[0] = "\n"
-    try:
-        separator = separator or find_separator(head)
-        reader = split(head, separator)
-        rows, ends = [], [0]
-        for row in reader:
-            limits.check_shape(lines.source, 1, len(row))
-            rows.append(row)
-            ends.append(reader.line_num)
-    except csv.Error:
-        raise _open_quote(lines.source, 1) from None
+    template, first = _read_head(head, file.name)
+    body = head.split(b"\n", first - 1)[-1]
+    for block in chain([body], blocks):
+        cells, n_lines = _read_block(block, blocks, replace(template, first=first))
+        yield replace(cells, notes=(*file.notes, *template.notes))
+        first += n_lines
+
+
+def _read_head(head: bytes, source: str) -> tuple[Cells, int]:
+    """Cells with no rows yet, and the line that the rows start on."""
+    sample = b"".join(_SAMPLE.findall(head[: head.find(b"\n", 2**22) + 1 or None])[:1])
+    if re.match(rb"[^\n]*[\x01-\x08]", sample):
+        raise DataError(f"{source} is not a table. Save it as CSV, xlsx or Parquet.")
+    if declared := re.match(rb'(?i)"?sep=([^"\w\n\x80-\xff])"?(?=\n)', sample):  # for Excel
+        separator, sample = declared[1].decode(), sample[declared.end() :]
+    else:
+        separator = _find_separator(sample.decode())
+    unclosed = None
+    while True:  # the sample may end inside a cell
+        try:
+            text = _mend(sample, separator, sample.partition(b"\n")[0].count(b"\t"), final=True)
+            break
+        except _OpenQuote as error:
+            sample = sample[: sample.rfind(b"\n", 0, error.position) + 1]
+            unclosed = _open_quote(source, sample.count(b"\n") + 1)
+    table = _parse_ragged(text, separator, 1, limits.COLUMNS)
+    if isinstance(table, csv.InvalidRow):
+        raise limits.too_wide(source)
+    columns = (column.to_pylist() for column in table.columns)
+    rows = [[cell for cell in row if cell is not None] for row in zip(*columns, strict=True)]
     if not (layout := find_layout(rows)):
-        raise DataError(f"{lines.source} is empty. Export the table again.")
-    for index in range(layout.start):
-        _check_quotes(head[ends[index] : ends[index + 1]], separator, lines.source, ends[index] + 1)
-    table = pa.table([pa.array([], pa.string())] * len(layout.names), names=layout.names)
-    header, end = ends[layout.header] + 1, ends[layout.start]
-    template = Cells(
-        table, lines.source, header=f"line {header}", separator=separator, notes=layout.notes
+        raise unclosed or DataError(f"{source} is empty. Export the table again.")
+    lines = _lines(table, 1)
+    empty = pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(layout.names), layout.names)
+    header = f"line {lines[layout.header]}"
+    template = Cells(empty, source, header=header, separator=separator, notes=layout.notes)
+    return template, int(lines[layout.start])
+
+
+def _find_separator(sample: str) -> str:
+    """The one that gives the most rows the same number of cells."""
+    masked = re.sub(r'(?<![^\n\t;|, ])"(?:[^"]++|"")*+"', _as_one_word, sample)
+    header, *body = lines = [line for line in masked.split("\n") if line.strip()] or [""]
+    is_lone_name = body and not set(header) & set(_SEPARATORS)
+    if is_lone_name and all(looks_numeric(c) and " " not in c for c in map(str.strip, body)):
+        return "\t"  # one column, whose commas are inside its numbers
+
+    def regularity(separator: str | None) -> float:
+        widths = Counter(len(line.split(separator)) for line in lines)
+        width = max(widths, key=lambda width: (widths[width], width))
+        fits = width > 1 and (separator or len(header.split()) == width)
+        return widths[width] / len(lines) if fits else 0
+
+    share = regularity(best := max(_SEPARATORS, key=regularity))
+    if share <= 0.5 and regularity(None) > 0.9 and any(map(looks_numeric, lines[-1].split())):
+        return " "
+    return best if share else max(",\t;|", key=header.count)
+
+
+def _as_one_word(quoted: re.Match[str]) -> str:
+    return re.sub(r'[\s;|,"]', "", quoted[0]) or "_"
+
+
+def _read_block(block: bytes, later: Iterator[bytes], template: Cells) -> tuple[Cells, int]:
+    """The cells, and how many lines they took. A quoted cell may run on into later blocks."""
+    separator, first, final = str(template.separator), template.first, False
+    if (table := _parse_regular(block, template)) is not None:
+        return replace(template, table=table, lines=np.arange(first, first + len(table))), len(
+            table
+        )
+    while True:
+        try:
+            text = _mend(block, separator, len(template.names) - 1, final)
+            break
+        except _OpenQuote as error:
+            if final or not error.may_close:
+                line = first + block.count(b"\n", 0, error.position)
+                raise _open_quote(template.source, line) from None
+            more = next(later, b"") if len(block) - error.position < limits.LINE_CHARACTERS else b""
+            block, final = block + more, not more
+    return _fit_to_header(text, template), text.count(b"\n")
+
+
+def _parse(text: bytes, separator: str, width: int, ragged: bool, **parsing: object) -> pa.Table:
+    """Cells that a ragged row lacks are null. Otherwise the empty ones are."""
+    size = len(text) + 1 if ragged else max(2**20, 1000 * width)
+    return csv.read_csv(
+        pa.py_buffer(text),
+        csv.ReadOptions(
+            use_threads=not ragged, block_size=size, column_names=[str(i) for i in range(width)]
+        ),
+        csv.ParseOptions(
+            delimiter=separator, ignore_empty_lines=False, pad_short_rows=ragged, **parsing
+        ),
+        csv.ConvertOptions(
+            check_utf8=False,
+            default_column_type=pa.string(),
+            null_values=[""],
+            strings_can_be_null=not ragged,
+        ),
     )
-    return template, "".join(head[end:]).encode(), end + 1
 
 
-def _parse(block: bytes, first: int, lines: _Lines, template: Cells) -> Cells:
-    n_lines = lines.count + 1 - first
-    if (table := _parse_regular(block, n_lines, template)) is not None:
-        return replace(template, table=table, lines=np.arange(first, first + n_lines))
-    rows, numbers = _parse_irregular(block, first, lines, template)
-    if not rows:
-        return replace(template, lines=np.arange(0))
-    columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-    table = pa.table(columns, names=template.table.column_names)
-    return replace(template, table=table, lines=np.array(numbers))
-
-
-def _parse_regular(block: bytes, n_lines: int, template: Cells) -> pa.Table | None:
-    separator, names = str(template.separator).encode(), template.table.column_names
-    if separator == b" ":
+def _parse_regular(block: bytes, template: Cells) -> pa.Table | None:
+    """The fast path, for a block in which every line is one full row."""
+    separator, names, has_quotes = str(template.separator), template.names, b'"' in block
+    if separator == " " or (separator == "\t" and has_quotes):
         return None
-    keys, has_quotes = [str(i) for i in range(len(names))], b'"' in block
-    if has_quotes:  # one that the block leaves open swallows this extra row, and the count shows it
-        block += separator * (len(names) - 1) + b"\n"
+    with suppress(pa.ArrowInvalid):
+        table = _parse(block, separator, len(names), False, newlines_in_values=has_quotes)
+        if has_quotes and (
+            len(table) != block.count(b"\n")
+            or "\n" in (table[-1:].columns[-1].to_pylist()[0] or "")
+            # Arrow takes a quote after a space for part of the cell.
+            or (b' "' in block and any(matches(c, '^ +"').any() for c in table.columns))
+        ):
+            return None
+        return table.rename_columns(names)
+    return None
+
+
+def _parse_ragged(text: bytes, separator: str, width: int, most: int) -> pa.Table | csv.InvalidRow:
+    """As many columns as the longest row has cells, or else a row that has over `most`."""
+    if not text:
+        return pa.Table.from_arrays([pa.nulls(0, pa.string())] * width, [""] * width)
+    longer: list[csv.InvalidRow] = []
+
+    def stop(row: csv.InvalidRow) -> str:
+        longer.append(row)
+        return "error"
+
     try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(block),
-            arrow_csv.ReadOptions(column_names=keys, block_size=max(2**20, 1000 * len(keys))),
-            arrow_csv.ParseOptions(
-                delimiter=separator.decode(),
-                newlines_in_values=has_quotes,
-                ignore_empty_lines=False,
-            ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(keys, pa.string())
-            ),
+        return _parse(
+            text, separator, width, True, newlines_in_values=True, invalid_row_handler=stop
         )
     except pa.ArrowInvalid:
-        return None
-    # Arrow takes a quote after a space for part of the cell.
-    if has_quotes and b' "' in block and any(matches(c, '^ +"').any() for c in table.columns):
-        return None
-    return table[:n_lines].rename_columns(names) if len(table) == n_lines + has_quotes else None
+        if not longer:
+            raise
+    if (found := longer[0].actual_columns) > most:
+        return longer[0]
+    return _parse_ragged(text, separator, min(most, max(found, 2 * width)), most)
 
 
-def _parse_irregular(
-    block: bytes, first: int, lines: _Lines, template: Cells
-) -> tuple[list[list[str]], list[int]]:
-    separator, names = str(template.separator), template.table.column_names
-    width = len(names)
+def _fit_to_header(text: bytes, template: Cells) -> Cells:
+    """A row may lack the cells that have no name, or have more that are empty."""
+    names, width = template.names, len(template.names)
+
+    def misfit(line: int, n_cells: int) -> DataError:
+        return DataError(
+            f"{template.source}, line {line}: the row has {n_cells:,} cell{'s' * (n_cells > 1)}, "
+            f"and the header {width:,}. Give it a cell for each column, quote any cell that holds "
+            "the separator, or remove the line."
+        )
+
+    table = _parse_ragged(text, str(template.separator), width, 2 * width + 100)
+    if isinstance(table, csv.InvalidRow):
+        before = text.count(b"\n", 0, text.find(table.text.encode()))
+        raise misfit(template.first + before, table.actual_columns)
+    lines, blank = _lines(table, template.first)[:-1], np.array([*map(is_blank, table.columns)])
+    n_cells = np.sum([to_numpy(column.is_valid()) for column in table.columns], axis=0)
     n_named = max(i for i, name in enumerate(names) if name) + 1
-    own = list(io.StringIO(block.decode()))
-    record: list[str] = []
-
-    def remembered() -> Iterator[str]:
-        for line in chain(own, lines):  # the last row may run past the block
-            record.append(line)
-            yield line
-
-    try:
-        padded = b' "' in block and has_padded_quotes(own, separator)
-    except csv.Error:
-        padded = True  # the loop meets the same fault, and knows its line
-    reader, rows, numbers, line = split(remembered(), separator, padded=padded), [], [], first
-    while line < first + len(own):
-        try:
-            row = next(reader)
-        except csv.Error:
-            raise _open_quote(template.source, line) from None
-        if len(record) > 1 or (row and row[-1].endswith("\n")):
-            _check_quotes(record, separator, template.source, line)
-        if len(row) != width:
-            rest = row if len(row) < n_named else row[width:]
-            if "".join(rest).strip(SPACES + "\x1a"):
-                raise DataError(
-                    f"{template.source}, line {line}: the row has {len(row):,} "
-                    f"cell{'s' * (len(row) > 1)}, and the header {width:,}. Give it a cell for "
-                    "each column, quote any cell that holds the separator, or remove the line."
-                )
-            row = [*(row if len(row) >= n_named else ()), *[""] * width][:width]
-        rows.append(row)
-        numbers.append(line)
-        line += len(record)
-        record.clear()
-    return rows, numbers
+    if (wrong := ~blank[width:].all(axis=0) | ((n_cells < n_named) & ~blank.all(axis=0))).any():
+        raise misfit(lines[wrong.argmax()], int(n_cells[wrong.argmax()]))
+    columns = [without(c, to_numpy(pc.binary_length(c)) == 0) for c in table.columns[:width]]
+    return replace(template, table=pa.Table.from_arrays(columns, names), lines=lines)
 
 
-def _check_quotes(record: list[str], separator: str, source: str, line: int) -> None:
-    """A stray quote would swallow the rows below it, so a row of many lines must be well formed."""
-    try:
-        if len(record) > 1 or record[0].count('"') % 2:
-            list(split(record, separator, strict=True))
-    except csv.Error:
-        raise _open_quote(source, line) from None
+def _lines(table: pa.Table, first: int) -> np.ndarray:
+    """The line that each row starts on, and the one after the last."""
+    breaks = np.nansum([to_numpy(pc.count_substring(c, "\n")) for c in table.columns], axis=0)
+    return first + np.append(0, np.cumsum(breaks + 1)).astype(int)
+
+
+def _mend(text: bytes, separator: str, n_tabs: int, final: bool) -> bytes:
+    """The same lines as Arrow should see them, with no padding before a quote.
+
+    A stray quote would swallow the rows below it, so a cell of many lines must be well formed.
+    Tab-separated text is often written with no quoting, so there such a quote is part of the text.
+    """
+    if separator == " ":
+        text = re.sub(rb'(?m)("[^"]*")|^[ \t]+| +(?= |$)', rb"\1", text)
+    if b'"' not in text:
+        return text
+    ends, by_tabs = re.escape(separator.encode()) + b"\n", separator == "\t"
+    sound = re.compile(rb'(?:(?:"(?:[^"\n]++|"")*+"|(?! *")[^%b]*+)[%b])*+' % (ends, ends))
+    rest, closing = re.compile(rb"[^%b]*+" % ends), re.compile(rb" *[%b]" % ends)
+    parts, done = [], 0
+    while (cell := _end(sound, text, done)) < len(text):
+        parts.append(text[done:cell])
+        start = text.index(b'"', cell)
+        quoted = _QUOTED.match(text, start)
+        if not (quoted or (final and by_tabs)):
+            raise _OpenQuote(start, may_close=True)
+        is_whole = quoted and closing.match(text, quoted.end())
+        if quoted and (is_whole and not _spans_rows(quoted, n_tabs) if by_tabs else True):
+            if not is_whole and b"\n" in quoted[0]:
+                raise _OpenQuote(start, may_close=False)
+            done = _end(rest, text, quoted.end()) + 1
+            parts.append(text[start:done])
+        else:
+            done = _end(rest, text, start) + 1
+            parts += b'"', text[cell : done - 1].replace(b'"', b'""'), b'"', text[done - 1 : done]
+    return b"".join([*parts, text[done:]])
+
+
+def _end(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
+    return found.end() if (found := pattern.match(text, start)) else start
+
+
+def _spans_rows(quoted: re.Match[bytes], n_tabs: int) -> bool:
+    """Whether each line that the quotes touch has the tabs of a full row."""
+    text = quoted.string
+    lines = text[text.rfind(b"\n", 0, quoted.start()) + 1 : text.find(b"\n", quoted.end())]
+    counts = [line.count(b"\t") for line in lines.split(b"\n")]
+    return len(counts) > 1 and min(counts) == max(counts) == n_tabs > 0
 
 
 def _open_quote(source: str, line: int) -> DataError:

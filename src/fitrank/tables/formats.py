@@ -1,17 +1,21 @@
 """Pieces of a table as CSV, xlsx or Parquet. In none of them does text become a formula."""
 
 import re
-import tempfile
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, BinaryIO
+lazy import tempfile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow import parquet
+lazy from xlsxwriter import Workbook
+lazy from xlsxwriter.exceptions import FileCreateError
 
 from fitrank.errors import DataError
-from fitrank.tables.cells import TEXT, as_text, spell
+from fitrank.tables.arrays import text, texts
+from fitrank.tables.cells import as_text, spell
 
 SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
@@ -23,7 +27,9 @@ def write_delimited(tables: Iterable[pa.Table], file: BinaryIO, separator: str) 
     """Arrow's own writer quotes all text or none, so the lines are joined here."""
     for index, table in enumerate(tables):
         if not index:
-            file.write(_lines([pa.chunked_array([[n]]) for n in table.column_names], separator))
+            file.write(
+                _lines([pa.chunked_array([texts([n])]) for n in table.column_names], separator)
+            )
         if table.num_rows:
             file.write(_lines(table.columns, separator))
 
@@ -31,13 +37,13 @@ def write_delimited(tables: Iterable[pa.Table], file: BinaryIO, separator: str) 
 def _lines(columns: list[pa.ChunkedArray], separator: str) -> memoryview:
     cells = [_escape(column, separator) for column in columns]
     if len(cells) == 1:  # readers skip an empty line
-        cells = [pc.if_else(pc.equal(cells[0], ""), pa.scalar('""', TEXT), cells[0])]
+        cells = [pc.if_else(pc.equal(cells[0], text("")), text('""'), cells[0])]
     cells[-1] = _concatenate(cells[-1], "\n")
-    return _bytes(pc.binary_join_element_wise(*cells, pa.scalar(separator, TEXT)))
+    return _bytes(pc.binary_join_element_wise(*cells, text(separator)))
 
 
 def _escape(column: pa.ChunkedArray, separator: str) -> pa.Array:
-    cells = as_text(column).fill_null("").combine_chunks()
+    cells = pc.coalesce(as_text(column), text("")).combine_chunks()
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return cells
     # Looking through all the bytes at once spares most columns the patterns.
@@ -56,7 +62,7 @@ def _escape(column: pa.ChunkedArray, separator: str) -> pa.Array:
 
 
 def _concatenate(*parts: pa.Array | str) -> pa.Array:
-    typed = (pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, ""))
+    typed = (text(part) if isinstance(part, str) else part for part in (*parts, ""))
     return pc.binary_join_element_wise(*typed)
 
 
@@ -68,8 +74,6 @@ def _bytes(cells: pa.LargeStringArray) -> memoryview:
 
 
 def write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
-    from pyarrow import parquet
-
     tables = iter(tables)
     if (first := next(tables, None)) is None:
         return
@@ -82,9 +86,6 @@ def write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
 
 
 def write_workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
     with tempfile.TemporaryDirectory() as scratch:
         settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
         book = Workbook(file, settings | {"tmpdir": scratch})
@@ -134,12 +135,12 @@ class _Sheet:
             timed = isinstance(value, datetime) and value.time() != datetime.min.time()
             form = self._format("yyyy-mm-dd" + " hh:mm:ss" * timed)
             self.sheet.write_datetime(row, column, value, form)
-        elif len(text := spell(value)) <= 15 and (number := _PLAIN_NUMBER.fullmatch(text)):
+        elif len(word := spell(value)) <= 15 and (number := _PLAIN_NUMBER.fullmatch(word)):
             # A number from a text file is a number here, and shows the decimals that were typed.
             form = self._format("0." + "0" * len(number[1]) if number[1] else "0")
-            self.sheet.write_number(row, column, float(text), form)
+            self.sheet.write_number(row, column, float(word), form)
         else:
-            self.write_text(row, column, text)
+            self.write_text(row, column, word)
 
     def write_text(self, row: int, column: int, text: str) -> None:
         if len(text) > _SHEET_CHARACTERS:

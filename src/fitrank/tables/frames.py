@@ -4,13 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+lazy import pandas as pd
 
 from fitrank.errors import DataError
 from fitrank.tables import limits
+from fitrank.tables.arrays import TEXT
 from fitrank.tables.categories import fold
-from fitrank.tables.cells import TEXT, Cells, spell
+from fitrank.tables.cells import Cells, spell
 
 SOURCE = "the table"
 

@@ -1,15 +1,18 @@
-"""Where the table starts in a text file or a sheet, and what its columns are called."""
+"""Where a table starts in a file or a sheet, what its columns are called, and what is empty."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from fitrank.tables.cells import SPACES, quoted
-from fitrank.tables.missing import MARKS
+import numpy as np
+
+from fitrank.errors import DataError
+from fitrank.tables.cells import SPACES, Cells, is_blank, quoted
 from fitrank.tables.numbers import looks_numeric
+from fitrank.tables.options import MARKS
 
 SAMPLE_ROWS = 100
 _LONGEST_TITLE = 40
@@ -29,7 +32,7 @@ class Layout:
     notes: tuple[str, ...]
 
 
-def usual_width(rows: Rows) -> int:
+def _usual_width(rows: Rows) -> int:
     """The commonest number of cells in a row, the larger on a tie."""
     counts = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
     return max(counts, key=lambda width: (counts[width], width), default=0)
@@ -41,7 +44,7 @@ def find_layout(sample: Rows) -> Layout | None:
     filled = [sum(map(bool, row)) for row in rows]
     if not any(filled):
         return None
-    width = usual_width(rows)
+    width = _usual_width(rows)
     full = max((n for n, row in zip(filled, rows, strict=True) if len(row) == width), default=0)
     # A title fills few cells. So does the header of one column beside an unnamed index.
     wide = [
@@ -49,14 +52,13 @@ def find_layout(sample: Rows) -> Layout | None:
         for i, (n, row) in enumerate(zip(filled, rows, strict=True))
         if 2 * n > full or (n == 1 and full == 2 and not row[0] and _follows(filled, i))
     ]
-    headers = [
-        i
-        for i in wide
-        if i <= wide[0] + _LONGEST_TITLE and filled[i] <= width and _heads_values(rows, i)
-    ]
-    top = max(headers, key=lambda i: filled[i]) if headers else wide[0]
-    if top > wide[0] + 1 and _is_header_of(rows, wide[0], top, filled):
-        top = wide[0]
+    top = wide[0]
+    for later in wide[1:_LONGEST_TITLE]:
+        # Export details and names of groups fill fewer cells than the header, or stand apart.
+        is_title = filled[top] < filled[later] or not filled[later - 1] or rows[top][0][-1:] == ":"
+        if not is_title or not (rows[later][0][-1:] == ":" or _heads_values(rows, later)):
+            break
+        top = later
     notes = []
     if title := [cell for row in rows[:top] for cell in row if cell]:
         notes.append(f"Skipped what stands above the table, from {quoted(title[0])} on.")
@@ -99,14 +101,7 @@ def _word_over_values(row: Sequence[str], below: Rows) -> bool:
 def _heads_values(rows: Rows, index: int) -> bool:
     """Whether the row is all names, one of them above numbers or dates."""
     row = rows[index]
-    if any(_is_value(cell) or cell.endswith(":") for cell in row):
-        return False
-    return _word_over_values(row, rows[index + 1 :])
-
-
-def _is_header_of(rows: Rows, first: int, later: int, filled: list[int]) -> bool:
-    """Whether full rows lie between the two, so that taking the later one would lose data."""
-    return any(n >= filled[later] for n in filled[first + 1 : later]) and filled[later - 1] > 0
+    return not any(map(_is_value, row)) and _word_over_values(row, rows[index + 1 :])
 
 
 def _is_data(row: Sequence[str], below: Rows) -> bool:
@@ -127,3 +122,35 @@ def _is_data(row: Sequence[str], below: Rows) -> bool:
             named or (rising and (len(values) > 2 or float(values[0]) in (0, *range(1900, 2100))))
         )
     return not (rising and len(values) > 4)
+
+
+def drop_empty_rows(cells: Cells, at_end: bool) -> Cells:
+    """In a single column an empty line is a missing value, unless nothing follows it."""
+    empty = np.ones(cells.table.num_rows, bool)
+    for column in cells.table.columns:
+        empty &= is_blank(column)
+        if not empty.any():
+            return cells
+    if cells.table.num_columns == 1:
+        empty = np.logical_and.accumulate(empty[::-1])[::-1] & at_end
+    return cells.keep(~empty)
+
+
+def empty_columns(cells: Cells) -> set[int]:
+    """The columns that have neither a name nor a value."""
+    table = cells.table
+    return {i for i, name in enumerate(table.column_names) if not name and is_blank(table[i]).all()}
+
+
+def name_columns(cells: Cells, empty: Collection[int]) -> Cells:
+    """Without the empty columns. Others that lack a name get the one that pandas gives them."""
+    table = cells.table
+    for i in empty:
+        if not (blank := is_blank(table[i])).all():
+            raise DataError(
+                f"{cells.where(int(blank.argmin()))}: column {i + 1} has a value "
+                "but no name. Name the column in the header, or remove the value."
+            )
+    names = [name or f"Unnamed: {i}" for i, name in enumerate(table.column_names)]
+    kept = [i for i in range(len(names)) if i not in empty]
+    return replace(cells, table=table.rename_columns(names).select(kept))

@@ -4,14 +4,15 @@ from fitrank.errors import DataError
 
 FILE_BYTES = 4 * 10**9
 EXPANDED_BYTES = 2 * 10**9
+BLOCK_BYTES = 4 * 2**20
 LINE_CHARACTERS = 8 * 10**6
 COLUMNS = 50_000
 CELLS = 10**9
 SHEET_CELLS = 30 * 10**6
 
 
-def expanded_bytes(compressed: int) -> int:
-    """The most that a gzip or xlsx file of this size may expand to. Tables pack about 5 to 1."""
+def expanded(compressed: int) -> int:
+    """The most that a compressed file of this size may expand to. Tables pack about 5 to 1."""
     return min(EXPANDED_BYTES, max(250 * 10**6, 100 * compressed))
 
 
@@ -21,5 +22,12 @@ def check(source: str, found: int, limit: int, what: str, fix: str) -> None:
 
 
 def check_shape(source: str, rows: int, columns: int) -> None:
-    check(source, columns, COLUMNS, "columns", "Keep the columns that matter.")
+    if columns > COLUMNS:
+        raise too_wide(source)
     check(source, rows * columns, CELLS, "cells", "Take a sample of the rows.")
+
+
+def too_wide(source: str) -> DataError:
+    return DataError(
+        f"{source} is over the limit of {COLUMNS:,} columns. Keep the columns that matter."
+    )

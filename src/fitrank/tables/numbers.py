@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitrank.tables.cells import Ambiguous, Spellings, Unreadable, matches, quoted, to_mask
+from fitrank.tables.arrays import keep, matches, text, to_numpy, without
+from fitrank.tables.cells import Ambiguous, Spellings, Unreadable, quoted
 
 Mark = Literal[".", ","]
 EXACT = 2**53  # floats hold every whole number below this
@@ -38,6 +39,16 @@ _LOOKS_NUMERIC = re.compile(
 )
 
 
+class TwoMarks(Ambiguous):
+    """`readings` has the column under each decimal mark, first the one that is in the cell."""
+
+    def __init__(
+        self, row: int, problem: str, readings: dict[Mark, np.ndarray], likely: str | None
+    ) -> None:
+        super().__init__(row, problem, "decimal-point", "decimal-comma")
+        self.readings, self.likely = readings, likely
+
+
 def looks_numeric(cell: str) -> bool:
     """A quick test of one cell, for finding a table's header and its separator."""
     return _LOOKS_NUMERIC.fullmatch(cell) is not None
@@ -57,7 +68,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, Mark | None] | No
             continue
         if kind == pa.int64() and cells.null_count:
             typed = typed.cast(pa.float64(), safe=False)
-        numbers = typed.to_numpy()
+        numbers = to_numpy(typed)
         held = np.count_nonzero((numbers < EXACT) & (numbers > -EXACT))
         if not 0 < held == len(cells) - cells.null_count:
             return None
@@ -71,7 +82,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, Mark | None] | No
 
 def _has_padding(cells: pa.ChunkedArray) -> bool:
     zeros = cells.filter(pc.starts_with(cells, "0"))
-    return bool(pc.any(pc.not_equal(zeros, "0")).as_py())
+    return bool((to_numpy(pc.binary_length(zeros)) > 1).any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +111,7 @@ class Numerals:
 
     def are_codes(self) -> bool:
         """Whether these are bare digits, some with leading zeros."""
-        values = self.spellings.values.filter(self.fits)
+        values = keep(self.spellings.values, self.fits)
         return bool(matches(values, "^0[0-9]").any() and matches(values, "^[0-9 -]+$").all())
 
 
@@ -113,23 +124,23 @@ def take_apart(spellings: Spellings, filled: np.ndarray) -> Numerals:
     # A spreadsheet's accounting format shows zero as a dash beside the currency.
     dash = f"^(?:({_CURRENCY}){_GAP}*-|-{_GAP}*({_CURRENCY}))$"
     parts = pc.extract_regex(pc.replace_substring_regex(spellings.values, dash, r"\10\2"), _PARTS)
+    empty = text("")
     part = {
-        field.name: values.fill_null("")
+        field.name: pc.coalesce(values, empty)
         for field, values in zip(parts.type, parts.flatten(), strict=True)
     }
-    empty = pa.scalar("", spellings.values.type)
     signs = pc.binary_join_element_wise(
         part["open"], part["sign"], part["inner"], part["close"], empty
     )
     units = pc.binary_join_element_wise(part["before"], part["after"], empty)
     units = pc.utf8_trim_whitespace(units).dictionary_encode()
     point, comma = matches(part["digits"], _WITH_POINT), matches(part["digits"], _WITH_COMMA)
-    fits = filled & to_mask(parts.is_valid()) & (point | comma)
-    fits &= matches(signs, f"^({_SIGN}?|[(][)])$")
+    fits = filled & to_numpy(parts.is_valid()) & (point | comma)
+    fits = fits & matches(signs, f"^({_SIGN}?|[(][)])$")
     negative = matches(signs, "[^+]")
     return Numerals(
         *(spellings, fits, part["digits"], part["power"], negative),
-        *(units.indices.to_numpy(), units.dictionary.to_pylist(), point & fits, comma & fits),
+        *(to_numpy(units.indices), units.dictionary.to_pylist(), point & fits, comma & fits),
     )
 
 
@@ -148,9 +159,7 @@ def common_unit(numerals: Numerals, trained: str) -> str:
     return unit
 
 
-def decimal_mark(
-    numerals: Numerals, given: Mark | None, hint: Mark | None, point_is_usual: bool
-) -> Mark | None:
+def decimal_mark(numerals: Numerals, given: Mark | None, hint: Mark | None) -> Mark | None:
     """The column's decimal mark: as given, as its cells show, or as the hint has it."""
     spellings, point, comma = numerals.spellings, numerals.point, numerals.comma
     only: dict[Mark, np.ndarray] = {".": point & ~comma, ",": comma & ~point}
@@ -169,36 +178,35 @@ def decimal_mark(
     if hint:
         return hint
     row, cell = spellings.first(marked)
-    dotted = matches(numerals.digits.filter(marked), "[.]").all()
-    if (dotted and point_is_usual) or {"$", "£"} & set(numerals.found_units()):
-        return "."
+    dotted = matches(keep(numerals.digits, marked), "[.]").all()
+    marks: tuple[Mark, Mark] = (".", ",") if dotted else (",", ".")
+    readings = {mark: to_numbers(numerals, mark) for mark in marks}
+    small, large = (f"{values[spellings.codes[row]]:.15g}" for values in readings.values())
+    problem = f"{cell} may be {small} or {large}. Write the numbers without thousands separators"
     # Whoever writes 950 without decimals does not write 12.5 as 12,500.
     bare = numerals.fits & ~marked & matches(numerals.digits, "[1-9]")
-    if bare.any() and matches(numerals.digits.filter(marked), "0$").any():
-        return "," if dotted else "."
-    problem = (
-        f"{cell} may have decimals or thousands. Write the numbers without thousands separators"
-    )
-    raise Ambiguous(row, problem, "decimal-point", "decimal-comma")
+    is_grouped = bare.any() and matches(keep(numerals.digits, marked), "0$").any()
+    likely = "." if {"$", "£"} & set(numerals.found_units()) else marks[1] if is_grouped else None
+    raise TwoMarks(row, problem, readings, likely)
 
 
 def to_numbers(numerals: Numerals, mark: Mark | None) -> np.ndarray:
     """A number for each spelling: int64 where all are whole and fit, else float64 with NaN."""
     digits = pc.replace_substring_regex(numerals.digits, f"[^0-9{mark or ''}]", "")
     digits = pc.replace_substring(digits, ",", ".")
-    digits = pc.binary_join_element_wise(digits, numerals.power, pa.scalar("", digits.type))
-    digits = pc.if_else(numerals.fits, digits, None)
+    digits = pc.binary_join_element_wise(digits, numerals.power, text(""))
+    digits = without(digits, ~numerals.fits)
     sign = np.where(numerals.negative, -1, 1)
     if numerals.fits.all() and not matches(digits, "[.eE]").any():
         try:
-            return digits.cast(pa.int64()).to_numpy() * sign
+            return to_numpy(digits.cast(pa.int64())) * sign
         except pa.ArrowInvalid:
             pass
-    return digits.cast(pa.float64()).to_numpy(zero_copy_only=False) * sign
+    return to_numpy(digits.cast(pa.float64())) * sign
 
 
 def lose_digits(numerals: Numerals, numbers: np.ndarray) -> bool:
     """Whether these are whole numbers that the floats do not hold exactly."""
     if numbers.dtype.kind == "i" or not (np.abs(numbers) >= EXACT).any():
         return False
-    return bool(matches(numerals.spellings.values.filter(numerals.fits), "^[-+]?[0-9]+$").all())
+    return bool(matches(keep(numerals.spellings.values, numerals.fits), "^[-+]?[0-9]+$").all())

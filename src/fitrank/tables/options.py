@@ -2,21 +2,33 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 from fitrank.errors import nearest
 from fitrank.tables.table import Kind
 
-TYPES: dict[str, Kind] = {
-    "number": "number",
-    "decimal-point": "number",
-    "decimal-comma": "number",
-    "date": "date",
-    "day-first": "date",
-    "month-first": "date",
-    "text": "text",
-    "exact": "text",
-}
+ANYWHERE = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL")
+MARKS = (
+    *("?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "\\n"),
+    *("na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "none", "nil", "missing"),
+    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+    # No learner takes an infinity, which in a table is what a division by zero left.
+    *(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")),
+)
+TYPES: Mapping[str, Kind] = frozendict(
+    {
+        "number": "number",
+        "decimal-point": "number",
+        "decimal-comma": "number",
+        "date": "date",
+        "day-first": "date",
+        "month-first": "date",
+        "text": "text",
+        "exact": "text",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -46,3 +58,31 @@ def type_refusal(name: str) -> str | None:
     if name in TYPES or is_format:
         return None
     return f'"{name}" is not a type, nor a date format such as %d.%m.%Y. {nearest(name, TYPES)}'
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The spellings that mean missing."""
+
+    anywhere: frozenset[str]
+    """In any column, as spelled here. The empty cell always is one."""
+    marks: tuple[str, ...]
+    """Among numbers or dates, in any letter case."""
+    numbers: tuple[float, ...]
+    """Those of `anywhere` that are numbers, so that -999 also stands for -999.0."""
+    is_listed: bool
+
+
+def gaps_of(listed: Sequence[str] | None, is_target: bool = False) -> Gaps:
+    """With `data.missing`, a target loses no label that it does not list."""
+    return _gaps(ANYWHERE, True) if listed is None else _gaps(tuple(listed), not is_target)
+
+
+@cache
+def _gaps(listed: tuple[str, ...], marks: bool) -> Gaps:
+    spellings, numbers = frozenset(str(each).strip() for each in ("", *listed)), []
+    for spelling in spellings:
+        with suppress(ValueError):
+            numbers.append(float(spelling))
+    numbers = [number for number in numbers if number == number]
+    return Gaps(spellings, MARKS if marks else (), tuple(numbers), listed != ANYWHERE)

@@ -1,23 +1,25 @@
-"""Files and tables in memory as typed tables."""
+"""A source as a typed table, whole or a piece at a time."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+lazy import pandas as pd
+lazy from sklearn import datasets
 
 from fitrank.errors import ConfigError, DataError, nearest
+from fitrank.tables.arrays import keep, texts, to_arrow, without
+from fitrank.tables.cells import Cells, spell
 from fitrank.tables.files import read_file
-from fitrank.tables.frames import read_frame
 from fitrank.tables.options import ReadOptions
-from fitrank.tables.table import Column, Table
-from fitrank.tables.tabulating import select, tabulate
-from fitrank.tables.values import Values, from_frame
-
-__all__ = ["DATASETS", "ReadOptions", "conform", "load_dataset", "read_table"]
+from fitrank.tables.table import Column, Table, Text, Values, to_frame
+from fitrank.tables.tabulating import match_names, select, tabulate
+lazy from fitrank.tables.frames import read_frame
 
 DATASETS = ("iris", "wine", "breast_cancer", "digits", "diabetes")
 _DEFAULT = ReadOptions()
@@ -35,65 +37,103 @@ def read_table(
     Those of the columns in `like` that are present get that type. A column in `ignore`, or
     outside `only`, is never refused: where it cannot be typed it stays text.
     """
-    if isinstance(source, str | PathLike):
-        (cells,) = read_file(Path(source), options, whole=True)
-    else:
-        wanted = [*(column.name for column in like), *(only or ()), *filter(None, [options.target])]
-        cells = read_frame(source, wanted=wanted)
+    wanted = [*(column.name for column in like), *(only or ()), *filter(None, [options.target])]
+    (cells,) = _blocks(source, options, like, wanted, whole=True)
     if not cells.table.num_rows:
-        raise DataError(f"{cells.source} has no rows of data. Check that the export is complete.")
-    return tabulate(cells, options, like, ignore, only)
+        raise _no_rows(cells)
+    values, columns, notes = tabulate(cells, options, like, ignore, only)
+    return Table(to_frame(values, len(cells.table)), columns, notes, cells.source)
 
 
 def load_dataset(name: str) -> Table:
     """One of scikit-learn's embedded tables. Its target column is `target`."""
     if name not in DATASETS:
         raise ConfigError(f'data.dataset: there is no "{name}". {nearest(name, DATASETS)}')
-    from sklearn import datasets
-
     extra = {"scaled": False} if name == "diabetes" else {}
     frame = getattr(datasets, f"load_{name}")(as_frame=True, **extra).frame
     return replace(read_table(frame), source=name)
 
 
-def conform(rows: Any, columns: Sequence[Column], options: ReadOptions = _DEFAULT) -> pd.DataFrame:
-    """Rows in memory as a typed frame of exactly these columns. An array is taken by position."""
-    names = [column.name for column in columns]
-    if options.missing is None:
-        if isinstance(rows, pd.DataFrame) and _is_typed(rows, columns):
-            return rows[names].reset_index(drop=True)
-        if type(rows) is np.ndarray and _is_typed_matrix(rows, columns):
-            return pd.DataFrame(rows, columns=names)
-    cells = select(read_frame(rows, names, names), columns)
-    return tabulate(cells, options, columns).frame[names]
+@dataclass(frozen=True, eq=False)
+class Piece:
+    origin: Cells
+    values: Values
+    """The columns that were asked for, with their types."""
+    notes: tuple[str, ...] = ()
+    """Those that no earlier piece gave."""
+
+    @property
+    def cells(self) -> pa.Table:
+        """Every column, as it was typed in the file."""
+        return self.origin.table
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return to_frame(self.values, len(self.cells))
+
+    def place(self, row: int) -> str:
+        return self.origin.where(row)
+
+    def with_columns(self, added: Mapping[str, Any]) -> pa.Table:
+        """The cells and these columns. A column of the file that is in the way gets `_input`."""
+        taken, names = {*added, *self.origin.names}, []
+        for name in self.origin.names:
+            if name in added:
+                while name in taken:
+                    name += "_input"
+            names.append(name)
+        new = [_as_cells(added[name]) for name in added]
+        return pa.Table.from_arrays([*self.cells.columns, *new], [*names, *added])
 
 
-def read_rows(rows: Any, columns: Sequence[Column], options: ReadOptions = _DEFAULT) -> Values:
-    return from_frame(conform(rows, columns, options))
+def read_pieces(
+    source: Any, options: ReadOptions, like: Sequence[Column], optional: Sequence[Column] = ()
+) -> Iterator[Piece]:
+    """Pieces that each have rows, in memory that does not grow with the source.
+
+    They have the columns in `like`, and those in `optional` that the source has.
+    """
+    known = {column.name: column for column in (*optional, *like)}
+    settled: dict[str, Column] = {}
+    told: set[str] = set()
+    is_empty = True
+    for cells in _blocks(source, options, [*known.values()], known, whole=False):
+        present = set(match_names(cells.names, known)) - {column.name for column in like}
+        like = [*like, *(column for name, column in known.items() if name in present)]
+        wanted = select(cells, like)
+        if not cells.table.num_rows:
+            continue
+        values, shown, notes = tabulate(wanted, options, like, settled=settled)
+        # Later pieces must keep to the decimal mark and the order of day and month of this one.
+        settled |= {c.name: c for c in shown if c.decimal or c.day_first is not None}
+        ordered = {column.name: values[column.name] for column in like}
+        yield Piece(cells, ordered, tuple(note for note in notes if note not in told))
+        told.update(notes)
+        is_empty = False
+    if is_empty:
+        raise _no_rows(cells)
 
 
-def _is_typed_matrix(rows: np.ndarray, columns: Sequence[Column]) -> bool:
-    fits = rows.dtype == np.float64 and rows.shape[1:] == (len(columns),)
-    return fits and all(column.kind == "number" for column in columns) and not np.isinf(rows).any()
+def _blocks(
+    source: Any, options: ReadOptions, like: Sequence[Column], wanted: Collection[str], whole: bool
+) -> Iterator[Cells]:
+    if isinstance(source, str | PathLike):
+        labels = {label for column in like for label in column.labels}
+        return read_file(Path(source), options, whole, labels)
+    return iter([read_frame(source, wanted=wanted)])
 
 
-def _is_typed(frame: pd.DataFrame, columns: Sequence[Column]) -> bool:
-    """Whether reading would change nothing."""
-    if not frame.columns.is_unique or frame.columns.nlevels > 1:
-        return False
-    for column in columns:
-        if column.name not in frame:
-            return False
-        cells = frame[column.name]
-        if column.kind == "text":
-            labels = cells.dtype.categories.tolist() if cells.dtype == "category" else None
-            fits = labels is not None and tuple(labels) == column.labels
-        elif column.kind == "date":
-            fits = cells.dtype == "datetime64[us]"
-        else:
-            fits = (
-                cells.dtype in ("float64", "int64", "bool") and not np.isinf(cells.to_numpy()).any()
-            )
-        if not fits:
-            return False
-    return True
+def _no_rows(cells: Cells) -> DataError:
+    return DataError(f"{cells.source} has no rows of data. Check that the export is complete.")
+
+
+def _as_cells(values: Any) -> pa.Array:
+    if isinstance(values, Text):
+        gaps = values.codes < 0
+        return without(keep(texts([*values.labels, ""]), np.where(gaps, 0, values.codes)), gaps)
+    if (values := np.asarray(values)).dtype.kind not in "OSU":
+        return to_arrow(values)
+    cells = values.tolist()
+    labels = {label: code for code, label in enumerate(dict.fromkeys(cells))}
+    codes = np.array([-1 if cell is None else labels[cell] for cell in cells], int)
+    return _as_cells(Text(codes, [*map(spell, labels)]))

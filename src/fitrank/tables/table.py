@@ -1,13 +1,11 @@
 """A typed table, and what is remembered of each column so that new rows are read the same way."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from numpy.typing import ArrayLike
+import numpy as np
+lazy import pandas as pd
 
 Kind = Literal["number", "text", "date"]
 
@@ -33,6 +31,10 @@ class Column:
     """Whether these are bools that became floats, so as to hold gaps."""
 
     @property
+    def is_zoned(self) -> bool:
+        return False
+
+    @property
     def is_flag(self) -> bool:
         """Whether this is text that says only true or false, and so can stand for 1 or 0."""
         return bool(self.labels) and all(x.lower() in ("true", "false") for x in self.labels)
@@ -42,8 +44,9 @@ class Column:
 class Table:
     """Rows with a RangeIndex and str column names.
 
-    Numbers are float64, int64 or bool. Text is a category with sorted str categories. Dates are
-    datetime64 with no time zone. `notes` say what was found or retyped on the way.
+    Numbers are float64, int64 or bool. Text is a category of str, sorted unless it has too many
+    labels to list. Dates are datetime64 with no time zone.
+    `notes` say what was found or retyped on the way.
     """
 
     frame: pd.DataFrame
@@ -58,6 +61,75 @@ class Table:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def take(self, rows: ArrayLike) -> Table:
+    def take(self, rows: Any) -> Table:
         """The rows at these positions, numbered from 0 again."""
         return replace(self, frame=self.frame.iloc[rows].reset_index(drop=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A column of text: each row's position among the distinct labels, or -1 for a gap."""
+
+    codes: np.ndarray
+    labels: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Text:
+        return Text(self.codes[rows], self.labels)
+
+    def lookup(self, mapping: Mapping[str, Any], unseen: Any, missing: Any) -> np.ndarray:
+        """For each row, what its label maps to."""
+        found = [mapping.get(label, unseen) for label in self.labels]
+        return np.array([*found, missing])[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class ManyLabels(Sequence[str]):
+    """Labels that stay in an Arrow array until someone reads them."""
+
+    array: Any
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.array[at].to_pylist() if isinstance(at, slice) else self.array[at].as_py()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.array.to_pylist())
+
+
+type Values = dict[str, np.ndarray | Text]
+"""Numbers are float64, int64 or bool, and dates are datetime64[us]."""
+
+
+def to_frame(values: Values, n_rows: int | None = None) -> pd.DataFrame:
+    """Text becomes a category."""
+    # A read-only array is a view of the source. A wide frame is faster in one block.
+    columns = {
+        name: _categorical(each) if isinstance(each, Text) else np.require(each, None, "W")
+        for name, each in values.items()
+    }
+    index = None if n_rows is None else pd.RangeIndex(n_rows)
+    return pd.DataFrame(columns, index, copy=len(columns) > 50)
+
+
+def _categorical(text: Text) -> pd.Categorical:
+    labels = pd.Index(pd.array(getattr(text.labels, "array", text.labels), dtype="str"))
+    # The public constructor would hash a million identifiers again, to see that they are distinct.
+    kind = pd.CategoricalDtype._from_fastpath(labels, ordered=False)
+    return pd.Categorical.from_codes(text.codes, dtype=kind, validate=False)
+
+
+def from_frame(frame: pd.DataFrame) -> Values:
+    """The columns of a frame that is typed already. No cell is read anew."""
+    values: Values = {}
+    for name, column in frame.items():
+        if column.dtype.kind == "O":
+            labelled = column.astype("category").array
+            values[str(name)] = Text(labelled.codes, labelled.categories.astype("str").tolist())
+        else:
+            values[str(name)] = column.to_numpy()
+    return values

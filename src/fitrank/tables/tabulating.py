@@ -1,24 +1,32 @@
-"""Cells as a typed table. What one column leaves open, the others may settle."""
+"""Cells as typed columns. What one column leaves open, the others may settle."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextvars import copy_context
 from dataclasses import replace
 from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from fitrank.errors import ConfigError, DataError, nearest
+from fitrank.errors import ConfigError, DataError, key, nearest
+from fitrank.tables.arrays import is_text
 from fitrank.tables.categories import fold
-from fitrank.tables.cells import Ambiguous, Cells, Unreadable, is_text, quoted
+from fitrank.tables.cells import Ambiguous, Cells, Unreadable, quoted
 from fitrank.tables.columns import Request, Typed, read_column
-from fitrank.tables.missing import missing_for
-from fitrank.tables.options import ReadOptions, type_refusal
-from fitrank.tables.table import Column, Table
+from fitrank.tables.numbers import TwoMarks
+from fitrank.tables.options import ReadOptions, gaps_of, type_refusal
+from fitrank.tables.table import Column, Values
 
 _WORTH_THREADS = 100_000  # rows
+_STATED: Mapping[str | None, Mapping[str, Any]] = frozendict(
+    {
+        "decimal-point": {"decimal": "."},
+        "decimal-comma": {"decimal": ","},
+        "day-first": {"day_first": True},
+        "month-first": {"day_first": False},
+    }
+)
 
 
 def tabulate(
@@ -27,35 +35,41 @@ def tabulate(
     like: Sequence[Column] = (),
     ignore: Collection[str] = (),
     only: Collection[str] | None = None,
-) -> Table:
+    settled: Mapping[str, Column] = frozendict(),
+) -> tuple[Values, tuple[Column, ...], tuple[str, ...]]:
+    """The values, their columns and the notes. `settled` has the columns of earlier pieces."""
     for name, kind in options.types.items():
         if refusal := type_refusal(kind):
-            raise ConfigError(f"data.types.{name}: {refusal}")
+            raise ConfigError(f"{key(f'data.types.{name}')}: {refusal}")
     known = {column.name: column for column in like}
-    names = match_names(cells.table.column_names, known)
+    names = match_names(cells.names, known)
     needed = set(names if only is None else only).difference(ignore)
     positions = _positions(cells, names, needed)
     # A frame of nothing but text was read without types, so its text says nothing.
     typed_source = cells.typed and not all(map(is_text, cells.table.schema.types))
 
     def ask(name: str) -> Request:
-        is_target = name == options.target
+        is_target, earlier = name == options.target, settled.get(name, Column(name, "text"))
         is_mixed = cells.table.field(positions[name]).name in cells.mixed
-        return Request(
+        request = Request(
             name,
-            missing_for(options.missing, is_target),
+            gaps_of(options.missing, is_target),
             options.types.get(name),
             known.get(name),
             is_target,
             meant_as_text=(typed_source or (cells.typed and is_target)) and not is_mixed,
             escaped=cells.separator is not None,
-            point_is_usual=False,
-            decimal="." if is_mixed else None,
+            decimal=earlier.decimal,
+            day_first=earlier.day_first,
+            hint="." if is_mixed else None,
         )
+        return replace(request, **_STATED.get(request.type, {}))
+
+    context = copy_context()  # for the keys that messages name
 
     def attempt(request: Request) -> Typed | Unreadable:
         try:
-            return read_column(cells.table.column(positions[request.name]), request)
+            return context.copy().run(read_column, cells.table[positions[request.name]], request)
         except Unreadable as error:
             return error
 
@@ -67,30 +81,18 @@ def tabulate(
             outcomes = list(pool.map(attempt, requests))
     shown = [outcome.column for outcome in outcomes if isinstance(outcome, Typed)]
     shown = [column for column in shown if column.decimal or column.day_first is not None]
-    # Semicolons, and numbers that a spreadsheet took for text, both suggest another locale.
-    point_is_usual = cells.typed or cells.separator not in (";", None)
     results = []
     for request, outcome in zip(requests, outcomes, strict=True):
         if isinstance(outcome, Ambiguous):
-            hints = {k: _hint(k, request.like, shown, known) for k in ("decimal", "day_first")}
-            outcome = attempt(replace(request, point_is_usual=point_is_usual, **hints))
+            hint = _hint(outcome, request.like, shown, known, cells)
+            outcome = attempt(replace(request, hint=hint))
         if isinstance(outcome, Unreadable) and request.name not in needed:
             outcome = attempt(replace(request, type="exact", like=None))
         if isinstance(outcome, Unreadable):
             raise DataError(_message(cells, request, outcome))
         results.append(outcome)
-    frame = _frame(results, cells.table.num_rows)
     notes = (*cells.notes, *_notes(r for r in results if r.column.name in needed))
-    return Table(frame, tuple(result.column for result in results), notes, cells.source)
-
-
-def _frame(results: Sequence[Typed], n_rows: int) -> pd.DataFrame:
-    # A read-only array is a view of the source. A wide frame is faster in one block.
-    columns = {
-        r.column.name: r.values if r.column.kind == "text" else np.require(r.values, None, "W")
-        for r in results
-    }
-    return pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=len(columns) > 50)
+    return {r.column.name: r.values for r in results}, tuple(r.column for r in results), notes
 
 
 def match_names(found: Sequence[str], wanted: Collection[str]) -> list[str]:
@@ -104,7 +106,7 @@ def match_names(found: Sequence[str], wanted: Collection[str]) -> list[str]:
 def select(cells: Cells, columns: Sequence[Column]) -> Cells:
     """The cells of these columns alone. Names every one that is absent."""
     wanted = {column.name: None for column in columns}
-    names = match_names(cells.table.column_names, wanted)
+    names = match_names(cells.names, wanted)
     present = set(names)
     if absent := [name for name in wanted if name not in present]:
         spare = [name for name in names if name not in wanted]
@@ -122,36 +124,49 @@ def _positions(cells: Cells, names: Sequence[str], needed: Collection[str]) -> d
     for position, name in enumerate(names):
         if (first := positions.setdefault(name, position)) != position and name in needed:
             header = f", {cells.header}" if cells.header else ""
+            way = f", or list the name in {key('data.exclude')}" if key("data.exclude") else ""
             raise DataError(
                 f"{cells.source}{header}: the column name {quoted(name)} is repeated (columns "
-                f"{first + 1} and {position + 1}). Rename one, or list the name in data.exclude."
+                f"{first + 1} and {position + 1}). Rename one{way}."
             )
     return positions
 
 
-def _hint(key: str, like: Column | None, shown: list[Column], known: dict[str, Column]) -> Any:
-    """The convention that the other columns agree on.
+def _hint(
+    error: Ambiguous,
+    like: Column | None,
+    shown: list[Column],
+    known: dict[str, Column],
+    cells: Cells,
+) -> Any:
+    """What settles the cell: the other columns, or else the column in training.
 
-    A column keeps the one that it had in training, unless others show that theirs has changed.
+    A column keeps the convention that it had in training, unless others have changed theirs.
     """
-    trained = getattr(like, key, None)
-    seen = set()
+    convention = "decimal" if isinstance(error, TwoMarks) else "day_first"
+    trained, seen = getattr(like, convention, None), set()
     for column in shown:
-        now, before = getattr(column, key), getattr(known.get(column.name), key, None)
+        now, before = getattr(column, convention), getattr(known.get(column.name), convention, None)
         if now is not None and (trained is None or before not in (None, now)):
             seen.add(now)
-    return seen.pop() if len(seen) == 1 else trained
+    if len(seen) == 1:
+        return seen.pop()
+    if not isinstance(error, TwoMarks):
+        return trained
+    # Semicolons, and numbers that a spreadsheet took for text, both suggest another locale.
+    usual = "." if cells.typed or cells.separator not in (";", None) else ","
+    return trained or ("." if next(iter(error.readings)) == usual == "." else error.likely)
 
 
 def _message(cells: Cells, request: Request, error: Unreadable) -> str:
-    name = quoted(request.name)
-    types = [kind for kind in error.types if not (request.like and kind == "text")]
-    verb = "train with" if request.like else "set"
-    settle = f", or {verb} data.types: {{{name}: {types[0]}}}" if types else ""
-    other = f" (or {types[1]})" if types[1:] else ""
-    return (
-        f"{cells.source}, {cells.place(error.row)}, column {name}: {error.problem}{settle}{other}."
-    )
+    name, advice = quoted(request.name), ""
+    if types := [kind for kind in error.types if not (request.like and kind == "text")]:
+        setting = f"data.types: {{{name}: {types[0]}}}"
+        if key("data.types") == "--type" and not request.like:
+            setting = f"--type {name}={types[0]}"
+        advice = f", or {'train with' if request.like else 'set'} {setting}"
+        advice += f" (or {types[1]})" if types[1:] else ""
+    return f"{cells.where(error.row)}, column {name}: {error.problem}{advice}."
 
 
 def _notes(results: Iterable[Typed]) -> list[str]:

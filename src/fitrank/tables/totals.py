@@ -1,94 +1,63 @@
-"""Rows of a file that sum up or average the others."""
+"""Totals below a table. Such a row says so, and adds up or has its label among numbers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
-from fitrank.tables.cells import SPACES, Cells, Unreadable, as_text, is_text, matches, quoted
+from fitrank.tables.arrays import is_text, keep, matches
+from fitrank.tables.cells import SPACES, Cells, Unreadable, as_text, quoted
 from fitrank.tables.columns import Request, read_column
-from fitrank.tables.missing import MARKS, missing_for
 from fitrank.tables.numbers import looks_numeric
+from fitrank.tables.options import MARKS
 
-_TOTAL = re.compile(
-    r"((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal|somme|suma|average|mean"
-    r"|итого|合計|合计)\b.{0,20}",
-    re.IGNORECASE,
-)
-_PERHAPS_TOTAL = ("all", "overall")
-_SUBTOTAL = r"(?i)^\s*(sub-? ?)?total\b|\b(sub-?)?total:?\s*$"
+_SUMS = "(grand |sub-? ?)?(totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合計|合计)"
+_LABEL = rf"(?i)^\s*({_SUMS}|all|.* total):?\s*$"
+_SUMMARY = rf"{_LABEL}|^\s*(average|mean):?\s*$"
 
 
-def drop_totals(cells: Cells) -> Cells:
-    """Without the totals at the end, and the subtotals that they show to be such."""
-    if cells.table.num_rows > 3 and (rows := _subtotals(cells.table)) is not None:
-        note = f"Skipped {rows.sum():,} rows of totals, from {cells.place(int(rows.argmax()))} on."
-        cells = replace(cells.keep(~rows), notes=(*cells.notes, note))
-    for _ in range(3):
-        n = cells.table.num_rows
-        if n < 3 or not (label := _totals_label(cells.table)):
-            break
-        note = f"Skipped the totals on {cells.place(n - 1)} ({quoted(label)})."
-        cells = replace(cells.keep(np.arange(n) < n - 1), notes=(*cells.notes, note))
+def drop_totals(
+    cells: Cells, earlier: Callable[[], Iterable[Cells]], known: Collection[str]
+) -> Cells:
+    """Without a last row of totals, or one before last, and the subtotals that it shows as such.
+
+    `earlier` reads the blocks before these again, and `known` holds the labels from training.
+    """
+    table, n_rows = cells.table, len(cells.table)
+    for row in range(n_rows - 1, max(n_rows - 3, 1), -1):
+        last = [(as_text(c)[0].as_py() or "").strip(SPACES) for c in table[row : row + 1].columns]
+        words = [i for i, c in enumerate(last) if c and not looks_numeric(c) and c not in MARKS]
+        if len(words) != 1 or not re.search(_LABEL, label := last[words[0]]) or label in known:
+            continue
+        labels = table[words[0]]
+        if not is_text(labels.type) or matches(labels, rf"^\s*{re.escape(label)}\s*$").sum() > 1:
+            continue
+        numeric = [i for i, cell in enumerate(last) if looks_numeric(cell)]
+        summaries = matches(labels, _SUMMARY)
+        is_stray = label.lower() != "all" and not matches(labels[:row], r"\pL").any()
+        for totals in (summaries & (np.arange(n_rows) >= row), summaries):
+            others = keep(table[:row], ~totals[:row])
+            sums = (_adds_up(table[i][row : row + 1], i, others, earlier()) for i in numeric)
+            if is_stray or any(sums):
+                more = f", and {totals.sum() - 1:,} more like it" if totals.sum() > 1 else ""
+                note = f"Skipped the totals on {cells.place(row)} ({quoted(label)}){more}."
+                return replace(cells.keep(~totals), notes=(*cells.notes, note))
+        note = f"Kept {cells.place(row)} ({quoted(label)}) as data, since it does not add up."
+        return replace(cells, notes=(*cells.notes, note))
     return cells
 
 
-def _last_rows(table: pa.Table, n_rows: int) -> list[list[str]]:
-    ends = (c if is_text(c.type) else as_text(c) for c in table[-n_rows:].columns)
-    return [[(cell or "").strip(SPACES) for cell in column.to_pylist()] for column in ends]
-
-
-def _subtotals(table: pa.Table) -> np.ndarray | None:
-    """The rows labelled as totals, if the last is the sum of both the others and the rest."""
-    last = [cell for (cell,) in _last_rows(table, 1)]
-    label = next((i for i, cell in enumerate(last) if re.search(_SUBTOTAL, cell)), None)
-    if label is None or not is_text(table[label].type):
-        return None
-    rows = matches(table[label], _SUBTOTAL)
-    *others, own = table[label].filter(rows).to_pylist() or [None]
-    if not others or own in others:
-        return None
-    parts = rows, np.append(~rows[:-1], True)
-    numeric = (table[i] for i, cell in enumerate(last) if looks_numeric(cell))
-    adds_up = any(all(_sums_up(c.filter(part), np.nansum) for part in parts) for c in numeric)
-    return rows if adds_up else None
-
-
-def _totals_label(table: pa.Table) -> str | None:
-    """The first cell of the last row, if that row holds totals."""
-    tails = _last_rows(table, 20)
-    last = [tail.pop() for tail in tails]
-    numeric = [table[i] for i, cell in enumerate(last) if looks_numeric(cell)]
-    words = [
-        cell for cell in last if cell and not looks_numeric(cell) and cell.lower() not in MARKS
+def _adds_up(total: pa.ChunkedArray, at: int, others: pa.Table, earlier: Iterable[Cells]) -> bool:
+    chunks = [
+        chunk for table in chain((e.table for e in earlier), [others]) for chunk in table[at].chunks
     ]
-    has_gaps = any(
-        not cell and all(tail[:-2] or tail) for cell, tail in zip(last, tails, strict=True)
-    )
-    if not words:
-        agree = has_gaps and numeric and all(_sums_up(each, np.nansum) for each in numeric)
-        return next(filter(None, last)) if agree and table.num_rows > 5 else None
-    label, is_total = words[0], _TOTAL.fullmatch(words[0])
-    above = tails[last.index(label)]
-    if label in above or not (is_total or label.lower() in _PERHAPS_TOTAL):
-        return None  # a category, or a company of that name
-    if not is_total or len(words) > 1:
-        return label if any(_sums_up(each, np.nansum) for each in numeric) else None
-    out_of_place = has_gaps or all(map(looks_numeric, above))
-    if out_of_place or any(_sums_up(each, np.nansum, np.nanmean) for each in numeric):
-        return label
-    return None
-
-
-def _sums_up(column: pa.ChunkedArray, *summaries: Callable) -> bool:
-    try:
-        values = read_column(column, Request("", missing_for(None), "number")).values
-    except Unreadable:
-        return False
-    above, last = values[:-1].astype(float), float(values[-1])
-    if np.count_nonzero(above[~np.isnan(above)]) < 2 or (above == last).all():
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        return any(np.isclose(summary(above), last, rtol=1e-3, atol=0) for summary in summaries)
+    with suppress(Unreadable), np.errstate(over="ignore", invalid="ignore"):
+        column = pa.chunked_array([*chunks, *total.chunks])
+        values = np.asarray(read_column(column, Request("", type="number", hint=".")).values, float)
+        parts = np.nan_to_num(values[:-1])
+        return np.count_nonzero(parts) > 1 and bool(np.isclose(parts.sum(), values[-1], 1e-4, 0))
+    return False

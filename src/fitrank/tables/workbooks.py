@@ -4,16 +4,16 @@ import re
 import zipfile
 from collections.abc import Sequence
 from datetime import date, datetime, time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from fitrank.errors import ConfigError, DataError, nearest
+from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import limits
 from fitrank.tables.cells import Cells, quoted, spell
+from fitrank.tables.decoding import File
 from fitrank.tables.layout import SAMPLE_ROWS, find_layout
 from fitrank.tables.numbers import EXACT
 
@@ -21,11 +21,11 @@ _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+[0-9]+:)([A-Z]{1,3})([0-9]{1,
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>\s*<[^/]')
 
 
-def read_workbook(path: Path, wanted: str | int | None) -> Cells:
-    source = str(path)
+def read_workbook(file: File, wanted: str | int | None) -> Cells:
+    source = file.name
     try:
-        _check_size(path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        _check_size(file)
+        with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             name, notes = _choose_sheet(book, wanted, source)
             sheet = _load(book, name)
             rows = sheet.to_python(preserve_errors=True)
@@ -34,7 +34,9 @@ def read_workbook(path: Path, wanted: str | int | None) -> Cells:
             f"{source} is not an xlsx workbook, or is damaged ({error}). Save it again, or as CSV."
         ) from None
     if not (layout := find_layout([list(map(_spell, row)) for row in rows[:SAMPLE_ROWS]])):
-        raise DataError(f"{source}: the sheet {quoted(name)} is empty. Name another in data.sheet.")
+        raise DataError(
+            f"{source}: the sheet {quoted(name)} is empty. Name another in {key('data.sheet')}."
+        )
     body = rows[layout.start :]
     columns, mixed = [], set()
     for i, column_name in enumerate(layout.names):
@@ -61,7 +63,7 @@ def _choose_sheet(book: Any, wanted: str | int | None, source: str) -> tuple[str
         choices = {str(i): name for i, name in enumerate(names, 1)} | {name: name for name in names}
         if str(wanted) not in choices:
             raise ConfigError(
-                f'data.sheet: {source} has no sheet "{wanted}". {nearest(wanted, names)}'
+                f'{key("data.sheet")}: {source} has no sheet "{wanted}". {nearest(wanted, names)}'
             )
         return choices[str(wanted)], []
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
@@ -70,7 +72,9 @@ def _choose_sheet(book: Any, wanted: str | int | None, source: str) -> tuple[str
     sizes = {name: (s := _load(book, name)).height * s.width for name in names}
     name = max(names, key=lambda name: sizes[name])
     others = ", ".join(quoted(other) for other in names if other != name and sizes[other])
-    note = f"Read the largest sheet, {quoted(name)}. For another ({others}), set data.sheet."
+    note = (
+        f"Read the largest sheet, {quoted(name)}. For another ({others}), set {key('data.sheet')}."
+    )
     return name, [note] if others else []
 
 
@@ -102,13 +106,13 @@ def _column(values: Sequence[Any]) -> tuple[pa.Array, bool]:
     return pa.array(list(map(_spell, values)), pa.large_string()), has_decimals
 
 
-def _check_size(path: Path) -> None:
-    source, fix = str(path), "Save the sheet as CSV."
+def _check_size(file: File) -> None:
+    path, source, fix = file.path, file.name, "Save the sheet as CSV."
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
         if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
             raise DataError(f"{source} is not an xlsx workbook. Unpack it, or save it as xlsx.")
-        size, limit = sum(p.file_size for p in parts), limits.expanded_bytes(path.stat().st_size)
+        size, limit = sum(p.file_size for p in parts), limits.expanded(path.stat().st_size)
         limits.check(source, size, limit, "bytes when expanded", fix)
         for part in parts:
             if "worksheets/" in part.filename and part.filename.endswith(".xml"):

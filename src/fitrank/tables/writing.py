@@ -1,17 +1,17 @@
 """Tables to standard output or to a file, which appears complete or not at all."""
 
-import gzip
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
+lazy import gzip
+lazy import shutil
 
-import pandas as pd
 import pyarrow as pa
+lazy import pandas as pd
 
 from fitrank.errors import ConfigError, DataError, FitRankError
 from fitrank.tables.files import read_file
