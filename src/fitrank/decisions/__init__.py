@@ -1,6 +1,6 @@
 """Costs, thresholds and curves: from probabilities to decisions."""
 
-lazy from fitrank.decisions.aims import reads_labels, regression_aim, lazy_win
+lazy from fitrank.decisions.aims import lazy_win, reads_labels, regression_aim
 lazy from fitrank.decisions.calibration import Calibration, fit_calibrations
 lazy from fitrank.decisions.constraints import Constraint
 lazy from fitrank.decisions.costs import CELLS, ColumnCost, CostSpec, expected_saving, mistakes

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitrank.decisions.aims import reads_labels, regression_aim, lazy_win
+from fitrank.decisions.aims import lazy_win, reads_labels, regression_aim
 from fitrank.decisions.constraints import Constraint
 from fitrank.decisions.costs import always_cheapest, mistakes
 from fitrank.decisions.policy import Policy
