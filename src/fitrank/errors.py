@@ -12,6 +12,12 @@ lazy from packaging.requirements import Requirement
 OPTIONS: ContextVar[Mapping[str, str]] = ContextVar("options", default=frozendict())
 """The command's option for each key, while options stand in for a configuration."""
 
+READING_OPTIONS: frozendict[str, str] = frozendict(
+    {f"data.{name}": f"--{name}" for name in ("missing", "sheet", "encoding", "query")}
+    | {"data.types": "--type", "data.exclude": ""}
+)
+"""For a command that reads a table and has no configuration. It can exclude no column."""
+
 
 class FitRankError(Exception):
     """A problem that the user can fix. The message says what was found and what to do."""
