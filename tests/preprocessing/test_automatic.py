@@ -16,10 +16,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fitrank import ConfigError
-from fitrank.models.preprocessing import Encoder, automatic, placed, restore
+from fitrank.models.preprocessing import Encoder, automatic, from_numbering, placed, restore
 from fitrank.tables import from_frame
 
-FORMS = ("native", "ordinal", "scaled")
+FORMS = ("native", "engineered", "ordinal", "scaled", "smooth")
 KINDS = {"size": "number", "day": "date", "flag": "number", "town": "category", "age": "number"}
 
 
@@ -38,6 +38,10 @@ def table(n_rows=300, seed=0):
     )
 
 
+def target(rows):
+    return (rows["size"].fillna(0) * (rows.age - 40)).to_numpy()
+
+
 def pipeline(form):
     return Pipeline(automatic(Encoder(KINDS), form))
 
@@ -47,10 +51,61 @@ def test_dates_and_flags_are_what_pandas_reads():
     result = Encoder(KINDS).fit_transform(rows)
     parts = ("year", "month", "day", "day_of_week", "day_of_year", "hour")
     expected = np.column_stack([getattr(rows.day.dt, part) for part in parts])
-    np.testing.assert_array_equal(result[:, 4:10], expected)
+    np.testing.assert_array_equal(result[:, 5:10], expected[:, 1:])
+    years = expected[:, 0] + (expected[:, 4] - 0.5) / 365
+    np.testing.assert_allclose(2025 + result[:, 4], years, atol=0.01, rtol=0)
+    stored = from_numbering([], [], ["day"], 250, [])
+    np.testing.assert_array_equal(stored.transform(rows), expected)
     np.testing.assert_array_equal(
         result[:, 2], rows.flag.map({"TRUE": 1, "False": 0}).astype(float)
     )
+
+
+def test_a_date_is_never_extrapolated_and_parts_that_have_not_come_round_are_constant():
+    def encoded(days, asked):
+        dates = [pd.DataFrame({"d": pd.date_range("2024-03-04", periods=n)}) for n in (days, asked)]
+        return Encoder({"d": "date"}).fit(dates[0]).transform(dates[1])
+
+    assert (np.ptp(encoded(7, 200), axis=0) > 0).tolist() == [True, *[False] * 5]
+    assert np.ptp(encoded(7, 200)[6:], axis=0).max() == 0
+    assert (np.ptp(encoded(90, 400), axis=0) > 0).tolist() == [1, 0, 1, 1, 0, 0]
+    assert (np.ptp(encoded(400, 800)[400:], axis=0) > 0).tolist() == [0, 1, 1, 1, 1, 0]
+
+
+def skewed(seed, n_rows=600):
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame(rng.lognormal(size=(n_rows, 4)), columns=list("abcd"))
+    return rows, rng.normal(0, 0.1, n_rows)
+
+
+def r2(form, model, make_target, units=1.0):
+    (rows, noise), (new, new_noise) = skewed(0), skewed(1)
+    steps = [*automatic(Encoder(dict.fromkeys(rows, "number")), form), ("model", model)]
+    fitted = Pipeline(steps).fit(rows * units, make_target(rows) + noise)
+    return fitted.score(new * units, make_target(new) + new_noise)
+
+
+def test_a_skewed_column_is_bent_only_where_that_helps():
+    assert r2("scaled", Ridge(), lambda rows: np.log(rows.a) + rows.b / 2) < 0.85
+    assert r2("smooth", Ridge(), lambda rows: np.log(rows.a) + rows.b / 2) > 0.97
+
+
+def test_the_ratio_that_a_target_follows_becomes_a_column():
+    stumps = HistGradientBoostingRegressor(max_depth=1, max_iter=30, learning_rate=0.3)
+    native, engineered = (
+        r2(form, stumps, lambda rows: (rows.a > rows.c) * 1.0) for form in FORMS[:2]
+    )
+    assert native < 0.7 < 0.85 < engineered
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_units_of_a_column_change_nothing(form):
+    model = Ridge() if form in ("scaled", "smooth") else RandomForestRegressor(5, random_state=0)
+    scores = [
+        r2(form, model, lambda rows: np.log(rows.a / rows.b) + rows.c, units)
+        for units in (1.0, np.array([1e-12, 1e40, 1e-5, 1000]))
+    ]
+    assert scores[1] == pytest.approx(scores[0], abs=1e-4)
 
 
 def test_categories_are_coded_by_frequency_and_the_rest_share_a_code():
@@ -77,12 +132,12 @@ def test_imputing_and_scaling_agree_with_scikit_learn():
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_state_is_plain_data_and_gives_the_same_outputs(form):
-    fitted, new = pipeline(form).fit(table()), table(seed=1)
+    fitted, new = pipeline(form).fit(table(), target(table())), table(seed=1)
     X = from_frame(new)
     for _, step in fitted.steps:
-        written = json.dumps(step.state(), default=lambda array: {"array": array.tolist()})
+        written = json.dumps(step.state(), default=lambda a: {"array": [a.tolist(), a.dtype.name]})
         state = json.loads(
-            written, object_hook=lambda d: np.array(d["array"]) if "array" in d else d
+            written, object_hook=lambda d: np.array(*d["array"]) if "array" in d else d
         )
         X = restore(state).transform(X)
     np.testing.assert_array_equal(X, fitted.transform(new))
@@ -99,7 +154,7 @@ def test_a_state_that_no_step_gives_is_refused():
 @pytest.mark.parametrize("form", FORMS)
 def test_each_output_names_the_column_that_moves_it(form):
     rows, other = table(), table(seed=1)
-    fitted, sources = pipeline(form).fit(rows), None
+    fitted, sources = pipeline(form).fit(rows, target(rows)), None
     for _, step in fitted.steps:
         sources = step.sources(sources)
     before = fitted.transform(rows)
@@ -107,7 +162,8 @@ def test_each_output_names_the_column_that_moves_it(form):
     for name in KINDS:
         after = fitted.transform(rows.assign(**{name: other[name]}))
         moved = ~np.isclose(before, after, equal_nan=True).all(axis=0)
-        assert moved.tolist() == [name in source for source in sources]
+        named = np.array([name in source for source in sources])
+        assert (moved == named)[before.any(axis=0)].all()
 
 
 def test_the_steps_work_in_a_pipeline_that_is_cloned():

@@ -1,14 +1,16 @@
 """Which of the features the models are given."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from fitrank.checks import Screening
 from fitrank.config import Config
 from fitrank.data import Dataset, list_classes
 from fitrank.errors import ConfigError
-from fitrank.models.preprocessing import FORECASTS
+from fitrank.models.preprocessing import FORECASTS, find_clock
 from fitrank.tables import Column
 
 
@@ -45,7 +47,26 @@ def input_columns(config: Config, dataset: Dataset, left_out: Sequence[str]) -> 
 
 def forecasts_for(config: Config, dataset: Dataset, inputs: Sequence[Column]) -> tuple[str, ...]:
     """The forecasts that join the portfolio."""
-    return ()
+    plain = config.preprocessing == "auto" and [each.name for each in config.reduction] == ["none"]
+    if not plain or not forecast_options(config, dataset.table.frame, inputs):
+        return ()
+    listed = {spec.name for spec in config.models or ()}
+    return tuple(name for name in FORECASTS if name not in listed)
+
+
+def forecast_options(
+    config: Config, frame: pd.DataFrame, inputs: Sequence[Column]
+) -> dict[str, Any] | None:
+    """The parameters of a `Forecast`, where the rows are regular series of a number."""
+    time, series = config.data.time, config.data.group
+    names = {column.name for column in inputs}
+    if config.task != "regression" or time not in names or series not in {None, *names}:
+        return None
+    # Many rows at each time, with nothing to tell them apart, are no series.
+    if series is None and len(frame) > 1.5 * frame[time].nunique():
+        return None
+    clock = find_clock(frame[time].to_numpy(), frame[series].nunique(dropna=False) if series else 1)
+    return clock and {"time": time, "series": series, **clock}
 
 
 def _series_left_out(config: Config, dataset: Dataset) -> bool:

@@ -5,20 +5,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-import pandas as pd
+lazy import pandas as pd
 lazy from sklearn.pipeline import Pipeline
 
+from fitrank.benchmark.features import forecast_options
 from fitrank.config import Config, Group, Problems, Step
-from fitrank.data import list_classes
-from fitrank.errors import DataError, nearest
+from fitrank.data import is_free_text, list_classes
+from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import Column, Table
 lazy from fitrank.models import AsGiven, declared, input_kind, learner_libraries, library_of
 lazy from fitrank.models.preprocessing import (
+    FORECASTS,
+    N_PAIRS,
     ONE_HOT_CATEGORIES,
     Encoder,
+    Forecast,
     Form,
     Steps,
     automatic,
+    flags_for,
     grouped,
     make_step,
 )
@@ -40,31 +45,75 @@ class Preprocessing:
         self, estimator: Any, form: Form | Literal["none"], named: bool
     ) -> tuple[Steps, dict[str, Any]]:
         """The steps before a model, and the parameters that the model needs with them."""
+        family = declared(estimator)
+        if family.form in FORECASTS:
+            return [("forecast", self._forecast(form))], {}
         if form != "none" and self.config.preprocessing == "auto":
-            if form == "scaled":
-                self._check_width(self._encoder.of_kind("category"), ONE_HOT_CATEGORIES)
             encoder, needs = self._encoder, {}
-            if form == "native" and encoder.n_categories:
-                needs = declared(estimator).categories(encoder.n_categories, encoder.width)
+            if form in ("scaled", "smooth"):
+                self._check_width(encoder.of_kind("category"), ONE_HOT_CATEGORIES)
+            if form in ("native", "engineered") and encoder.n_categories:
+                width = encoder.width + (N_PAIRS if form == "engineered" else 0)
+                needs = family.categories(encoder.n_categories, width)
             return automatic(encoder, form), needs
         groups = _groups(self.config).values()
         if form == "none" or (not groups and not named and _may_take_text(estimator)):
-            text = {
-                name: self.dtypes.get(name, "str") for name in self._encoder.of_kind("category")
-            }
+            names = [column.name for column in self.inputs if input_kind(column) == "text"]
+            text = {name: self.dtypes.get(name, "str") for name in names}
             return [("text", AsGiven(text))] if text else [], {}
         self._check_numbers(groups)
-        task, seed = str(self.config.task), self.config.project.random_state
-        made = [
-            (group.columns, [make_step(s.name, s.options, task, seed) for s in group.steps])
-            for group in groups
-        ]
+        made = [(group.columns, [self._step(s, group) for s in group.steps]) for group in groups]
         return grouped(made), {}
+
+    def _step(self, step: Step, group: Group) -> Any:
+        if step.name != "text":
+            task, seed = str(self.config.task), self.config.project.random_state
+            return make_step(step.name, step.options, task, seed)
+        words = {name: flags_for(self._labels(name)) for name in group.columns}
+        return Encoder(dict.fromkeys(words, "text"), words=words, n_classes=self._n_classes)
+
+    def _forecast(self, form: Any) -> Forecast:
+        options = self._encoder.forecast if self.config.preprocessing == "auto" else None
+        if options is None or form not in FORECASTS:
+            raise ConfigError(
+                f"A forecast needs preprocessing: auto, no reduction, and {key('data.time')} at "
+                f"regular steps. With several rows at a time, {key('data.group')} must name the "
+                "series. Neither may be excluded."
+            )
+        return Forecast(**options, method=form)
 
     @cached_property
     def _encoder(self) -> Encoder:
-        kinds = {column.name: input_kind(column) for column in self.inputs}
-        return Encoder({name: kind.replace("text", "category") for name, kind in kinds.items()})
+        kinds = {column.name: self._kind(column) for column in self.inputs}
+        words = {
+            name: flags_for(self._labels(name)) if kind == "text" else 0
+            for name, kind in kinds.items()
+            if kind == "text" or (kind == "category" and self._has_too_many_labels(name))
+        }
+        forecast = forecast_options(self.config, self.frame, self.inputs)
+        return Encoder(kinds, forecast=forecast, words=words, n_classes=self._n_classes)
+
+    def _kind(self, column: Column) -> str:
+        data, kind = self.config.data, input_kind(column)
+        if data.time and column.name == data.group and kind != "date":
+            return "category"
+        if kind == "number" and column.name == data.time:
+            return "counter"
+        return (
+            "category" if kind == "text" and not is_free_text(self._labels(column.name)) else kind
+        )
+
+    def _has_too_many_labels(self, name: str) -> bool:
+        """For each to get a code. The level of a series comes from its forecast instead."""
+        return name != self.config.data.group and len(self._labels(name)) > Encoder.max_categories
+
+    def _labels(self, name: str) -> list[str]:
+        return list(map(str, self.frame[name].astype("category").cat.categories.tolist()))
+
+    @cached_property
+    def _n_classes(self) -> int:
+        classes = self.config.task == "classification"
+        return self.frame[self.config.data.target].nunique() if classes else 0
 
     def _check_numbers(self, groups: Collection[Group]) -> None:
         """Every column must have become numbers by the time that a step or the model needs them."""
@@ -75,7 +124,8 @@ class Preprocessing:
             raise DataError(
                 f"Numbers are needed, and there are text or dates in {list_classes(left)} "
                 f"(such as {list_classes(example)}). Set preprocessing: auto, or give those "
-                "columns an encoder step before any scaler, or list them in data.exclude."
+                "columns an encoder or text step before any scaler, or list them in "
+                f"{key('data.exclude')}."
             )
         self._check_width(list(_one_hot_columns(groups)), len(self.frame))
 
@@ -93,6 +143,8 @@ class Preprocessing:
 def group_problems(config: Config, names: Sequence[str], features: Sequence[str]) -> Problems:
     problems: Problems = []
     for title, group in _groups(config).items():
+        if any(step.name == "text" for step in group.steps[1:]):
+            problems.append((("preprocessing", title, "steps"), "text must be the first step."))
         for index, name in enumerate(group.columns):
             path = ("preprocessing", title, "columns", index)
             if name not in names:
@@ -134,7 +186,7 @@ def _must_be_numbers(names: Sequence[str], groups: Collection[Group]) -> list[st
 def _encodes_first(steps: Sequence[Step]) -> bool:
     for step in steps:
         if step.options.get("strategy") not in ("most_frequent", "constant"):
-            return step.name == "encoder"
+            return step.name in ("encoder", "text")
     return False
 
 

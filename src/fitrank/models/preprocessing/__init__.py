@@ -1,8 +1,13 @@
 """From typed columns to what a model takes. Transforming needs NumPy alone."""
 
+lazy from fitrank.models.preprocessing.bases import Relevance, Splines
+lazy from fitrank.models.preprocessing.clock import find_clock
 lazy from fitrank.models.preprocessing.encoder import Encoder, from_numbering
-lazy from fitrank.models.preprocessing.forms import FORECASTS, Form, automatic, restore
+lazy from fitrank.models.preprocessing.forms import Form, automatic
 lazy from fitrank.models.preprocessing.imputing import ONE_HOT_CATEGORIES, Imputer, Scaler
+lazy from fitrank.models.preprocessing.naive_forecast import FORECASTS, Forecast
 lazy from fitrank.models.preprocessing.named import grouped, make_step
 lazy from fitrank.models.preprocessing.positions import placed
-lazy from fitrank.models.preprocessing.step import Sources, Step, Steps
+lazy from fitrank.models.preprocessing.ratios import N_PAIRS
+lazy from fitrank.models.preprocessing.step import Sources, Step, Steps, restore
+lazy from fitrank.models.preprocessing.words import flags_for

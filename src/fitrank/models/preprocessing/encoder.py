@@ -1,37 +1,49 @@
 """The first step of automatic preprocessing: every column as numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from fitrank.models.preprocessing.dates import PARTS, calendar
-from fitrank.models.preprocessing.step import Sources, Step, typed
-from fitrank.tables import Text
+from fitrank.models.preprocessing.dates import PARTS, calendar, supported_ranges
+from fitrank.models.preprocessing.imputing import Scaler
+from fitrank.models.preprocessing.naive_forecast import Forecast
+from fitrank.models.preprocessing.step import Sources, Step, as_text, restore, typed
+from fitrank.models.preprocessing.words import Words
+from fitrank.tables import Text, Values
 
 # Keeps scalers and trees, which work in single precision, clear of overflow.
 _LARGEST = 1e30
+# Trees take numbers that differ by under 1e-7 for equal, so other sizes are brought near to 1.
+_USUAL_SIZES = (1e-3, 1e15)
 _TRUTHS = frozendict(true=1.0, false=0.0)
+_MOST_BESIDE_TEXT = 200
 
 
 @dataclass(eq=False)
 class Encoder(Step):
-    """Categories as codes, then numbers as they are, then dates as their calendar parts.
+    """Categories as codes, numbers, dates as their parts, a forecast, and what the words say.
 
-    `columns` gives each name its kind: category, number or date. Text that is called a number
-    is read as true or false.
+    `columns` gives each name its kind: category, number, date, counter (a time that is a number)
+    or text. Text that is called a number is read as true or false.
 
     Code 0 is the commonest category. A gap is a category like any other. Those past the first
     `max_categories`, and those not seen in fitting, share the code `max_categories`.
+
+    `forecast` holds the parameters of a `Forecast`. `words`, `n_classes` and `cv` are for `Words`.
     """
 
     columns: Mapping[str, str]
     max_categories: int = 250
+    forecast: Mapping[str, Any] | None = None
+    words: Mapping[str, int] = field(default_factory=dict)
+    n_classes: int = 0
+    cv: Any = 5
 
-    def of_kind(self, kind: str) -> list[str]:
-        return [name for name, each in self.columns.items() if each == kind]
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [name for name, each in self.columns.items() if each in kinds]
 
     @property
     def n_categories(self) -> int:
@@ -43,48 +55,117 @@ class Encoder(Step):
         return len(self.sources())
 
     def sources(self, before: Sources | None = None) -> Sources:
-        widths = {"category": 1, "number": 1, "date": len(PARTS)}
-        return [
-            (name,) for kind, n in widths.items() for name in self.of_kind(kind) for _ in range(n)
-        ]
+        dates = [name for name in self.of_kind("date") for _ in PARTS]
+        names = [*self.of_kind("category"), *self.of_kind("number", "counter"), *dates]
+        forecast = Forecast(**self.forecast).sources() if self.forecast else []
+        return [*((name,) for name in names), *forecast, *self._unfitted_words().sources()]
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        vars(self).pop("_plan", None)
-        values = typed(X)
-        self.categories_ = [self._commonest(values[name]) for name in self.of_kind("category")]
+        self.fit_transform(X, y)
         return self
 
-    def _commonest(self, column: Text) -> list[str | None]:
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Unlike `transform`, this scores no row's words by that row's own target."""
+        values = typed(X)
+        self.categories_ = [self._commonest(values[name]) for name in self.of_kind("category")]
+        self.factors_ = np.array(
+            [_factor(values[name]) for name in self.of_kind("number", "counter")]
+        )
+        self.counted_ = [np.percentile(values[name], [0, 100]) for name in self.of_kind("counter")]
+        self.dated_ = [supported_ranges(values[name]) for name in self.of_kind("date")]
+        self.inner_ = [Forecast(**self.forecast).fit(values, y).state()] if self.forecast else []
+        vars(self).pop("_plan", None)
+        result = self.transform(values)
+        if self.words:
+            words = self._unfitted_words()
+            start = self.width - len(words.sources())
+            beside = None
+            if start <= _MOST_BESIDE_TEXT:
+                beside = Scaler(n_categories=self.n_categories).fit_transform(result[:, :start])
+            result[:, start:] = words.cross_fit(values, y, beside, self.cv)
+            self.inner_.append(words.state())
+            del self._plan
+        return result
+
+    def _unfitted_words(self) -> Words:
+        return Words(self.words, self.n_classes)
+
+    def _commonest(self, cells: Text | np.ndarray) -> list[str | None]:
+        column = as_text(cells)
         counts = np.bincount(column.codes.astype(np.intp) + 1)
         order = np.argsort(-counts, kind="stable")[: self.max_categories]
         return [column.labels[at - 1] if at else None for at in order if counts[at]]
 
     @cached_property
-    def _plan(self) -> tuple[dict[str, dict[Any, int]], list[str], list[str], int]:
-        codes = {
-            name: {label: code for code, label in enumerate(labels)}
-            for name, labels in zip(self.of_kind("category"), self.categories_, strict=True)
-        }
-        return codes, self.of_kind("number"), self.of_kind("date"), self.width
+    def _plan(self) -> _Plan:
+        numbers = self.of_kind("number", "counter")
+        categories = zip(self.of_kind("category"), self.categories_, strict=True)
+        counters = zip(self.of_kind("counter"), self.counted_, strict=True)
+        return _Plan(
+            codes={name: {x: code for code, x in enumerate(each)} for name, each in categories},
+            numbers=numbers,
+            rescaled=np.flatnonzero(self.factors_ != 1).tolist(),
+            counters={numbers.index(name): limits for name, limits in counters},
+            dates=dict(zip(self.of_kind("date"), self.dated_, strict=True)),
+            inner=[restore(state) for state in self.inner_],
+            width=self.width,
+        )
 
     def transform(self, X: Any) -> np.ndarray:
-        (codes, numeric, dates, width), values, other = self._plan, typed(X), self.max_categories
-        result = np.empty((width, len(values[next(iter(self.columns))])))
-        for at, (name, code_of) in enumerate(codes.items()):
-            result[at] = values[name].lookup(code_of, other, code_of.get(None, other))
-        block = result[len(codes) : (at := len(codes) + len(numeric))]
-        for row, name in enumerate(numeric):
+        plan, values, other = self._plan, typed(X), self.max_categories
+        result = np.empty((plan.width, len(values[next(iter(self.columns))])))
+        for at, (name, code_of) in enumerate(plan.codes.items()):
+            result[at] = as_text(values[name]).lookup(code_of, other, code_of.get(None, other))
+        at = len(plan.codes) + len(plan.numbers)
+        self._write_numbers(values, result[len(plan.codes) : at])
+        for name, ranges in plan.dates.items():
+            parts = calendar(values[name], whole_years=ranges is None)
+            result[at : (at := at + len(PARTS))] = parts if ranges is None else parts.clip(*ranges)
+        for step in plan.inner:
+            outputs = step.transform(values).T
+            result[at : (at := at + len(outputs))] = outputs
+        return result.T
+
+    def _write_numbers(self, values: Values, block: np.ndarray) -> None:
+        plan = self._plan
+        for row, name in enumerate(plan.numbers):
             block[row] = _truths(column) if isinstance(column := values[name], Text) else column
         block[np.isinf(block)] = np.nan
+        for row, limits in plan.counters.items():
+            block[row] = block[row].clip(*limits)
+        for row in plan.rescaled:
+            block[row] *= self.factors_[row]
         block.clip(-_LARGEST, _LARGEST, out=block)
-        for name in dates:
-            result[at : (at := at + len(PARTS))] = calendar(values[name])
-        return result.T
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Plan:
+    """What `transform` would otherwise work out again for every row that it is asked about."""
+
+    codes: dict[str, dict[str | None, int]]
+    numbers: list[str]
+    rescaled: list[int]
+    counters: dict[int, np.ndarray]
+    dates: dict[str, np.ndarray | None]
+    inner: list[Step]
+    width: int
 
 
 def _truths(flags: Text) -> np.ndarray:
     spelled = {label: _TRUTHS.get(label.lower(), np.nan) for label in flags.labels}
     return flags.lookup(spelled, np.nan, np.nan)
+
+
+def _factor(column: Text | np.ndarray) -> float:
+    """A power of two, so that multiplying by it loses nothing."""
+    if isinstance(column, Text) or column.dtype.kind == "b":
+        return 1.0
+    sizes = np.abs(column[column != 0], dtype=float)
+    sizes = sizes[np.isfinite(sizes)]
+    large = np.sort(sizes[:: len(sizes) // 500 + 1])
+    if not len(large) or _USUAL_SIZES[0] <= (size := large[len(large) * 3 // 4]) <= _USUAL_SIZES[1]:
+        return 1.0
+    return float(2.0 ** -max(np.rint(np.log2(size)), -400))
 
 
 def from_numbering(
@@ -97,5 +178,11 @@ def from_numbering(
     """The encoder that gives the outputs of a `Numbering` step in a model of format 1."""
     kinds = {"category": text, "number": numbers, "date": dates}
     encoder = Encoder({name: kind for kind in kinds for name in kinds[kind]}, max_categories)
-    encoder.categories_ = [list(labels) for labels in categories]
+    vars(encoder).update(
+        categories_=[list(labels) for labels in categories],
+        factors_=np.ones(len(numbers)),
+        counted_=[],
+        dated_=[None] * len(dates),
+        inner_=[],
+    )
     return encoder

@@ -10,6 +10,7 @@ from fitrank.data import list_classes
 from fitrank.errors import ConfigError, nearest
 from fitrank.models.preprocessing.encoder import Encoder
 from fitrank.models.preprocessing.imputing import Imputer
+from fitrank.models.preprocessing.ratios import Ratios
 from fitrank.models.preprocessing.step import Steps
 
 _MONOTONE = ("monotone_constraints", "monotonic_cst")
@@ -30,8 +31,13 @@ def placed(steps: Steps, setting: Mapping[str, Any]) -> dict[str, Any]:
     moved, width = dict(setting), encoder.width
     if [type(step) for _, step in between] == [Imputer]:
         moved, width = moved | {f"{between[0][0]}__mark_all": True}, 2 * width
+    elif [type(step) for _, step in between] == [Ratios]:
+        raise ConfigError(
+            f"{min(constraints).rpartition('__')[2]} cannot hold through ratios of columns. "
+            "Leave it out, or set this model's preprocessing to native."
+        )
     elif between:
-        if len(encoder.of_kind("number")) == len(encoder.columns):
+        if len(encoder.of_kind("number")) == len(encoder.columns) == encoder.width:
             return moved
         raise ConfigError(
             f"{min(constraints).rpartition('__')[2]} cannot follow the columns through one-hot "

@@ -1,21 +1,45 @@
 """A transformer whose fitted state is plain data, and which needs no scikit-learn to be used."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 lazy from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
 
-from fitrank.tables import from_frame
+from fitrank.tables import Text, from_frame
 
 type Steps = list[tuple[str, Any]]
 type Sources = list[tuple[str, ...]]
 """For each output, the user's columns that it came from."""
 
+# The module of each step that a saved model may name. Nothing else is ever imported for one.
+_MODULES = frozendict(
+    Encoder="encoder",
+    Forecast="naive_forecast",
+    Imputer="imputing",
+    Ratios="ratios",
+    Relevance="bases",
+    Scaler="imputing",
+    Splines="bases",
+    Unskew="skew",
+    Words="words",
+)
+
 
 def typed(rows: Any) -> dict[str, Any]:
     """Typed columns by name, from a frame or as they are."""
     return rows if isinstance(rows, dict) else from_frame(rows)
+
+
+def as_text(column: Text | np.ndarray) -> Text:
+    """Numbers that name things get labels, which are the same for 7 and 7.0."""
+    if isinstance(column, Text):
+        return column
+    found, codes = np.unique(column, return_inverse=True)
+    labels = [str(each).removesuffix(".0") for each in found.tolist()]
+    return Text(np.where(column == column, codes, -1), labels)
 
 
 @dataclass(eq=False)
@@ -60,3 +84,19 @@ class Step:
             transformer_tags=TransformerTags(),
             input_tags=InputTags(allow_nan=True),
         )
+
+
+def restore(state: Mapping[str, Any]) -> Step:
+    """The fitted step that gave this state. Raises ValueError for one that no step gives."""
+    try:
+        kind = resolve_name(
+            f"fitrank.models.preprocessing.{_MODULES[state['step']]}:{state['step']}"
+        )
+        step: Step = kind(**state["params"])
+        learned = state["learned"]
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"it holds an unknown step ({error})") from error
+    if not all(name.endswith("_") and not name.startswith("_") for name in learned):
+        raise ValueError("one of its steps holds something that no step learns")
+    vars(step).update(learned)
+    return step
