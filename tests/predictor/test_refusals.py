@@ -19,6 +19,7 @@ from fitrank import Benchmark, ConfigError, DataError, FitRankError, load_model,
 from fitrank.cli.main import invoke
 from fitrank.config import document, load_config
 from fitrank.predictor import checksums
+from fitrank.search import pools
 
 ROWS = load_iris().data
 MODEL = "best_model.skops"
@@ -259,14 +260,10 @@ def test_a_loaded_pipeline_has_no_folder_to_unpickle_from(tmp_path):
 
 
 def test_ranking_again_does_not_go_to_the_cluster_that_a_stored_run_names(monkeypatch):
-    from fitrank.benchmark import fitting
-    from fitrank.search import cluster
-
-    pool = fitting._pool
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "_pool", lambda *given: pool(*given[:-1], True))
+        patch.setattr(pools, "ClusterPool", lambda setup, address: pools.LocalPool(setup, 1))
         results = run({"name": "knn", "params": {"n_neighbors": [1, 30]}}, cluster="unused")
-    monkeypatch.setattr(cluster, "ClusterPool", None)
+    monkeypatch.setattr(pools, "ClusterPool", None)
     again = results.rerank("log_loss")
     assert again.best_model().card.setting != results.best_model().card.setting
 

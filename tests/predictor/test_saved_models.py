@@ -1,8 +1,15 @@
 """Whatever a configuration can name is saved, and loads with the fixed list of trusted types."""
 
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier, StackingClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer
 
 from fitrank import Benchmark, load_model
 from fitrank.models import FAMILIES, REDUCTIONS
@@ -42,7 +49,7 @@ def table():
 
 @pytest.fixture
 def survives(table, tmp_path):
-    def check(task, model, features=("x", "gaps", "colour", "day"), **sections):
+    def check(task, model, features=("x", "gaps", "colour", "day"), plain=True, **sections):
         results = Benchmark(
             table,
             TARGETS[task],
@@ -55,11 +62,18 @@ def survives(table, tmp_path):
             **{"preprocessing": "auto", **sections},
         ).run()
         saved, loaded = results.best_model(), load_model(results.export(tmp_path / "run"))
+        with ZipFile(tmp_path / "run" / "best_model.skops") as archive:
+            assert plain is None or plain == ("schema.json" not in archive.namelist())
+        single = "XGB" in repr(saved.pipeline[-1])
         for method in ("predict", "predict_proba", "decision_function"):
             assert hasattr(saved, method) == hasattr(loaded, method)
             if hasattr(saved, method):
                 expected = getattr(saved, method)(table)
-                np.testing.assert_array_equal(getattr(loaded, method)(table), expected)
+                found = getattr(loaded, method)(table)
+                if found.dtype.kind == "f":
+                    np.testing.assert_allclose(found, expected, 0, 1e-6 if single else 1e-9)
+                else:
+                    np.testing.assert_array_equal(found, expected)
 
     return check
 
@@ -78,7 +92,7 @@ def test_every_named_model_answers_the_same_once_loaded(survives, name, task):
 
 
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
-@pytest.mark.parametrize("name", ["svm", "lightgbm"])
+@pytest.mark.parametrize("name", ["svm", "lightgbm", "logistic_regression", "naive_bayes"])
 def test_a_calibrated_model_answers_the_same_once_loaded(survives, name, method):
     survives("classification", one_small_setting(name, "classification") | {"calibrate": method})
 
@@ -111,27 +125,27 @@ def test_every_step_answers_the_same_once_loaded(survives, task, imputer, scaler
     ("task", "path"), [(task, path) for task, paths in CLASSES.items() for path in paths.split()]
 )
 def test_common_classes_answer_the_same_once_loaded(survives, task, path):
-    survives(task, {"class": f"sklearn.{path}"})
+    survives(task, {"class": f"sklearn.{path}"}, plain=None)
 
 
 def test_a_pipeline_from_python_answers_the_same_once_loaded(survives):
-    from sklearn.compose import make_column_selector, make_column_transformer
-    from sklearn.ensemble import StackingClassifier
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
-
     columns = make_column_transformer(
         (OneHotEncoder(), make_column_selector(dtype_exclude=np.number)),
         (FunctionTransformer(np.tanh), ["x"]),
     )
     pipeline = make_pipeline(columns, StackingClassifier([("a", LogisticRegression())], cv=2))
-    survives("classification", pipeline, ("x", "colour"), preprocessing={})
+    survives("classification", pipeline, ("x", "colour"), plain=False, preprocessing={})
+
+
+def test_a_pipeline_with_splines_answers_the_same_once_loaded(survives):
+    pipeline = make_pipeline(SplineTransformer(), Ridge())
+    survives("regression", pipeline, ("x",), plain=False, preprocessing={})
 
 
 @pytest.mark.parametrize("name", ["random_forest", "gradient_boosting"])
 def test_packed_trees_come_back_as_they_were_and_the_original_is_untouched(tmp_path, name):
-    model = {"name": name, "params": {"n_estimators": [4]}}
+    kind = RandomForestClassifier if name == "random_forest" else GradientBoostingClassifier
+    model = make_pipeline(FunctionTransformer(np.tanh), kind(n_estimators=4))
     sections = {"project": {"n_jobs": 1}, "evaluation": {"cv": 2}, "output": {"report": False}}
     results = Benchmark(dataset="wine", models=[model], **sections).run()
     loaded = load_model(results.export(tmp_path / "run")).pipeline[-1]

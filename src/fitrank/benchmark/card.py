@@ -2,51 +2,63 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from fitrank.analysis import MOST_ROWS, Expectations, Expected, Profile, habits, profile_column
 from fitrank.decisions import Constraint
 from fitrank.metrics import Unscorable, get_metric
-from fitrank.predictor import Card, fit_spread
-from fitrank.ranking import score_interval
+from fitrank.predictor import Card, Intervals, fit_intervals
+from fitrank.ranking import Validation, score_interval
 from fitrank.runs import Run
+from fitrank.tables import from_frame
+from fitrank.training_rows import Expected, expectations, hash_rows, profile_columns
 
 
-def make_card(run: Run, frame: pd.DataFrame | None = None) -> Card:
-    """Without the table's `frame`, the card has no profile of the columns."""
-    scoring, facts, saved = run.scoring, run.data, run.saved
-    data, decision, seen = scoring.config.data, scoring.config.decision, scoring.validation
+def make_card(run: Run, frame: pd.DataFrame | None = None, earlier: Card | None = None) -> Card:
+    """Without the table's `frame`, what rests on it comes from the same model's `earlier` card."""
+    scoring, summary, saved = run.scoring, run.data, run.saved
+    data, decision = scoring.config.data, scoring.config.decision
     assert saved.output is not None
-    rows, scores = len(seen.rows) // seen.repeats, tuple(_expected_scores(run))
-    expectations = Expectations(
-        rows,
-        tuple(habits(seen, saved.output, scoring.splits.group)),
-        scores,
-        decision.threshold if isinstance(decision.threshold, Constraint) else None,
-        data.weight,
-        data.group,
+    scores = tuple(_expected_scores(run))
+    card = Card(
+        label=saved.label,
+        setting=saved.setting,
+        target=summary.target,
+        inputs=summary.inputs,
+        metric=scoring.metric.name,
+        expected=scores[0].interval,
+        positive=scoring.target.positive,
+        rule=saved.rule,
+        costs=decision.costs,
+        cost_columns=summary.cost_columns,
+        missing=None if data.missing is None else tuple(data.missing),
+        types=dict(data.types),
+        expectations=expectations(
+            scoring.validation,
+            saved.output,
+            scores,
+            groups=scoring.splits.group,
+            constraint=decision.threshold if isinstance(decision.threshold, Constraint) else None,
+            weight=data.weight,
+            group=data.group,
+            time=data.time,
+            frame=frame,
+        ),
+        weight=data.weight,
+        group=data.group,
+        time=data.time,
     )
-    return Card(
-        saved.label,
-        saved.setting,
-        facts.target,
-        facts.inputs,
-        scoring.metric.name,
-        scores[0].interval,
-        scoring.target.positive,
-        saved.rule,
-        decision.costs,
-        facts.cost_columns,
-        None if data.missing is None else tuple(data.missing),
-        dict(data.types),
-        {} if frame is None else _profile(run, frame),
-        expectations,
-        None
-        if seen.truth.n_classes
-        else fit_spread(seen.truth.values, saved.output.predicted, rows),
-    )
+    if frame is not None:
+        card = _with_rows(card, run, frame)
+    elif earlier:
+        card = replace(card, profile=earlier.profile, hashes=earlier.hashes)
+    if scoring.validation.truth.n_classes:
+        return card
+    if frame is None and earlier and earlier.rule == card.rule:
+        return replace(card, intervals=earlier.intervals)
+    return replace(card, intervals=_intervals(card, run, frame))
 
 
 def _expected_scores(run: Run) -> Iterator[Expected]:
@@ -64,28 +76,47 @@ def _expected_scores(run: Run) -> Iterator[Expected]:
             )
 
 
-def _profile(run: Run, frame: pd.DataFrame) -> dict[str, Profile]:
-    """Of the rows that the saved model was fitted on."""
-    scoring, facts = run.scoring, run.data
-    config, groups = scoring.config, scoring.splits.group
-    rows = np.arange(len(frame)) if config.output.refit == "all" else np.sort(scoring.splits.train)
-    untested = {config.data.time: "the time", config.data.group: "the group"}
-    for finding in facts.findings:
-        if finding.code == "identifier":
-            untested |= dict.fromkeys(finding.columns, "an identifier")
-    sample = rows
-    if len(rows) > MOST_ROWS:
-        sample = np.sort(np.random.default_rng(scoring.seed).choice(rows, MOST_ROWS, replace=False))
-    profile = {}
-    for column in facts.inputs:
-        cells = frame[column.name]
-        # Whether a gap is new depends on every row, so a column with a rare one is read whole.
-        missed = sample is not rows and cells.hasnans and not cells.iloc[sample].hasnans
-        taken = rows if missed else sample
-        profile[column.name] = profile_column(
-            column,
-            cells.iloc[taken],
-            None if groups is None else groups[taken],
-            untested.get(column.name, ""),
-        )
-    return profile
+def _with_rows(card: Card, run: Run, frame: pd.DataFrame) -> Card:
+    """What the card remembers of the rows that the saved model was fitted on."""
+    scoring, findings = run.scoring, run.data.findings
+    on_all = scoring.config.output.refit == "all"
+    rows = np.arange(len(frame)) if on_all else np.sort(scoring.splits.train)
+    profile = profile_columns(
+        card.inputs,
+        frame,
+        rows,
+        groups=scoring.splits.group,
+        time=card.time,
+        group=card.group,
+        identifiers=[name for f in findings if f.code == "identifier" for name in f.columns],
+        seed=scoring.seed,
+    )
+    return replace(card, profile=profile, hashes=hash_rows(card.inputs, frame, rows))
+
+
+def _intervals(card: Card, run: Run, frame: pd.DataFrame | None) -> Intervals:
+    """From the largest errors among the kinds of new rows that the verdict promises for."""
+    held, predicted = max(
+        _held_out(run), key=lambda each: abs(each[0].truth.values - each[1]).mean()
+    )
+    folds = held.folds[: len(held.folds) // held.repeats]
+    once, names = slice(0, folds[-1].stop), [column.name for column in card.inputs]
+    return fit_intervals(
+        held.truth.values[once],
+        predicted[once],
+        targets=run.scoring.target.values,
+        values=None if frame is None else from_frame(frame[names].iloc[held.rows[once]]),
+        profile=card.profile,
+        folds=np.repeat(np.arange(len(folds)), [fold.stop - fold.start for fold in folds]),
+    )
+
+
+def _held_out(run: Run) -> Iterator[tuple[Validation, np.ndarray]]:
+    saved = run.saved
+    assert saved.output is not None
+    yield run.scoring.validation, saved.output.predicted
+    for scenario in run.scenarios:
+        scoring = replace(run.scoring, splits=scenario.splits)
+        refit = replace(run, scoring=scoring, refits=scenario.refits).refit(saved)
+        if scenario.cautious and refit and refit.output:
+            yield scoring.validation, saved.rule.apply(refit.output).predicted

@@ -2,18 +2,33 @@
 
 import os
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fitrank.cli.console import Quiet, Trust, Verbose, log
+from fitrank.cli.options import Query
 from fitrank.errors import ConfigError
+lazy from fitrank.predictor import Extras, are_predictions, open_model, predicted_pieces
+lazy from fitrank.tables import write_pieces
 
 Saved = Annotated[Path, typer.Argument(help="A results folder or a model file.")]
-NewRows = Annotated[Path, typer.Argument(help="The rows: delimited text, xlsx or Parquet.")]
+NewRows = Annotated[
+    str,
+    typer.Argument(help="The rows: a file, a folder, a glob, a database, or - for standard input."),
+]
 Encoding = Annotated[str | None, typer.Option(help="The encoding, for a file that needs it.")]
 Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet, by name or number.")]
+Level = Annotated[
+    float | None,
+    typer.Option(metavar="LEVEL", help="In regression, add low and high at a level, like 0.9."),
+]
+Reasons = Annotated[
+    int, typer.Option(metavar="N", help="Add the N columns that moved each prediction most.")
+]
 
 
 def predict(
@@ -29,10 +44,12 @@ def predict(
             help="A .csv, .csv.gz, .tsv, .xlsx or .parquet file. By default, standard output.",
         ),
     ] = None,
-    interval: Annotated[
-        float | None,
-        typer.Option(metavar="LEVEL", help="In regression, add low and high at a level, like 0.9."),
-    ] = None,
+    interval: Level = None,
+    reasons: Reasons = 0,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a file that does not hold predictions.")
+    ] = False,
+    query: Query = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     trust: Trust = None,
@@ -40,15 +57,13 @@ def predict(
     verbose: Verbose = False,
 ) -> None:
     """Add a saved model's predictions to a table."""
-    if output and _is_same_file(output.expanduser(), data.expanduser()):
+    if output and _is_same_file(output.expanduser(), Path(data).expanduser()):
         raise ConfigError(f"{output} is the file that is being read. Name another one after -o.")
-
-    from fitrank.predictor import load_model, predicted_pieces
-    from fitrank.tables import write_pieces
-
-    model = load_model(run, trust or ())
+    model = open_model(run, trust or ())
+    options = replace(model.card.read_options, encoding=encoding, sheet=sheet, query=query)
+    pieces = predicted_pieces(model, data, options, Extras(interval, reasons))
     try:
-        write_pieces(predicted_pieces(model, data, interval, encoding, sheet, log.info), output)
+        write_pieces(pieces, output, None if force else partial(are_predictions, card=model.card))
     except BrokenPipeError:
         # A reader such as `head` has all that it wants. Python would flush once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

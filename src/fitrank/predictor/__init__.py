@@ -1,6 +1,7 @@
 """The fitted model: predictions, intervals, contributions, and its file."""
 
 lazy from fitrank.predictor.card import FITTED_AGAIN, Card
+lazy from fitrank.predictor.estimator import Estimator, load_model
 lazy from fitrank.predictor.integrity import (
     METADATA,
     adapter,
@@ -9,10 +10,11 @@ lazy from fitrank.predictor.integrity import (
     read_metadata,
     refusing_damage,
 )
-lazy from fitrank.predictor.kept import Absent, InMemory, Kept, kept_in
+lazy from fitrank.predictor.intervals import Intervals, fit_intervals
 lazy from fitrank.predictor.libraries import FORMAT, versions
 lazy from fitrank.predictor.model import Model
-lazy from fitrank.predictor.model_file import MODEL_FILE, load_model
-lazy from fitrank.predictor.predicting import predicted_pieces
+lazy from fitrank.predictor.model_file import MODEL_FILE, open_model
+lazy from fitrank.predictor.moving import Absent, InMemory, Kept, kept_in
+lazy from fitrank.predictor.predicting import Extras, are_predictions, predicted_pieces
 lazy from fitrank.predictor.refusals import Refused
-lazy from fitrank.predictor.spread import fit_spread
+lazy from fitrank.predictor.saved import Saved

@@ -1,13 +1,14 @@
 """What a saved model knows besides its pipeline."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from fitrank.analysis import Expectations, Profile
 from fitrank.decisions import CostSpec, Rule
 from fitrank.errors import ConfigError
-from fitrank.predictor.spread import Spread
+from fitrank.predictor.intervals import Intervals
 from fitrank.ranking import Interval
 from fitrank.tables import Column, ReadOptions
+from fitrank.training_rows import Expectations, Profile, RowHashes
 
 FITTED_AGAIN = (
     "This model was fitted again, and what its run measured is about the old rows. "
@@ -15,13 +16,13 @@ FITTED_AGAIN = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Card:
     """All of it is stored as JSON.
 
     `setting` is a position in the candidate's grid. `inputs` go to the pipeline, and
-    `cost_columns` to the rule. `missing` and `types` are the keys of `data` with which the
-    training table was read. New rows are held against `profile` and `expectations`.
+    `cost_columns` to the rule. `missing`, `types`, `weight`, `group` and `time` are the
+    run's keys of `data`. New rows are held against `profile`, `expectations` and `hashes`.
     """
 
     label: str
@@ -38,33 +39,39 @@ class Card:
     types: dict[str, str] = field(default_factory=dict)
     profile: dict[str, Profile] = field(default_factory=dict)
     expectations: Expectations | None = None
-    spread: Spread | None = None
+    hashes: RowHashes | None = None
+    intervals: Intervals | None = None
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None
 
     def __repr__(self) -> str:
         return f"<Card of {self.label} for {self.target.name!r}>"
 
-    @property
+    @cached_property
     def columns(self) -> tuple[Column, ...]:
         """All that a row must have to be predicted."""
         needed = self.cost_columns if self.rule.least_cost else ()
         return tuple(dict.fromkeys((*self.inputs, *needed)))
 
-    @property
+    @cached_property
     def read_options(self) -> ReadOptions:
         return ReadOptions(missing=self.missing, types=self.types, target=self.target.name)
 
-    def unmeasured(self) -> Card:
+    def unmeasured(self, profile: dict[str, Profile]) -> Card:
         """For the same pipeline fitted on other rows."""
-        return replace(self, expected=None, profile={}, expectations=None, spread=None)
+        return replace(
+            self, expected=None, profile=profile, expectations=None, hashes=None, intervals=None
+        )
 
-    def spread_for(self, level: float) -> Spread:
+    def intervals_at(self, level: float) -> Intervals:
         """Refuses a level at which there can be no interval."""
         if self.expected is None:
             raise ConfigError(f"There is no interval. {FITTED_AGAIN}")
-        if self.spread is None:
+        if self.intervals is None:
             raise ConfigError(
                 "An interval is for regression, and this model predicts classes. "
                 "Its probabilities say how sure it is."
             )
-        self.spread.check(level)
-        return self.spread
+        self.intervals.check(level)
+        return self.intervals

@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models import Fitted
+from fitrank.predictor.member import Member
 
 _ENSEMBLES = ("sklearn.ensemble._forest", "sklearn.ensemble._gb")
 
 
-def to_parts(fitted: Fitted) -> dict[str, Any]:
+def to_parts(member: Member) -> dict[str, Any]:
     """What goes into the file."""
-    name, ensemble = fitted.pipeline.steps[-1]
+    parts = {"pipeline": member.pipeline, "classes": member.classes, "present": member.present}
+    name, ensemble = member.pipeline.steps[-1]
     if type(ensemble).__module__ not in _ENSEMBLES:
-        return vars(fitted)
+        return parts
     members = np.array(ensemble.estimators_, object)
-    states = [member.tree_.__getstate__() for member in members.flat]
+    states = [each.tree_.__getstate__() for each in members.flat]
     # As bytes, since concatenating records would drop the padding that their type must have.
     nodes = np.concatenate([state["nodes"].view(np.uint8) for state in states])
     trees = {
@@ -33,13 +34,13 @@ def to_parts(fitted: Fitted) -> dict[str, Any]:
         "nodes": nodes.view(states[0]["nodes"].dtype),
         "values": np.concatenate([state["values"] for state in states]),
     }
-    pipeline, bare = copy(fitted.pipeline), copy(ensemble)
+    pipeline, bare = copy(member.pipeline), copy(ensemble)
     pipeline.steps, bare.estimators_ = [*pipeline.steps[:-1], (name, bare)], None
-    return vars(fitted) | {"pipeline": pipeline, "trees": trees}
+    return parts | {"pipeline": pipeline, "trees": trees}
 
 
-def from_parts(parts: dict[str, Any]) -> Fitted:
-    fitted = Fitted(parts["pipeline"], parts["classes"], parts["present"])
+def from_parts(parts: dict[str, Any]) -> Member:
+    fitted = Member(parts["classes"], parts["present"], parts["pipeline"])
     if trees := parts.get("trees"):
         members = [_member(trees, i, stop) for i, stop in enumerate(np.cumsum(trees["sizes"]))]
         fitted.pipeline.steps[-1][1].estimators_ = (

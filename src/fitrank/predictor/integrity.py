@@ -1,12 +1,12 @@
 """Telling a sound results folder or model from a damaged one."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
+lazy import hashlib
 
 from pydantic import TypeAdapter
 

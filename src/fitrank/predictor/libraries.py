@@ -1,15 +1,15 @@
 """The format of what is stored, and the libraries that wrote it."""
 
-import platform
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
+lazy import platform
+lazy from importlib import metadata
 
 from fitrank.errors import DataError
 from fitrank.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 
 _LIBRARIES = {"sklearn": "scikit-learn"} | {
     name: name for name in ("numpy", "scipy", "pandas", "lightgbm", "xgboost")
@@ -37,8 +37,8 @@ def _installed(module: str, name: str) -> str | None:
         return str(sys.modules[module].__version__)
     # XGBoost is published under two names.
     for distribution in (name, f"{name}-cpu"):
-        with suppress(PackageNotFoundError):
-            return version(distribution)
+        with suppress(metadata.PackageNotFoundError):
+            return metadata.version(distribution)
     return None
 
 

@@ -1,110 +1,136 @@
-"""The model that a run leaves: raw rows in, the user's own labels out."""
+"""The model that a run leaves: typed rows in, decisions out. It needs NumPy alone."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from fitrank.metrics import Costs, Output
-from fitrank.models import Fitted, gives_margins, model_inputs, takes_codes
 from fitrank.predictor.card import Card
-from fitrank.predictor.refusals import Refused, answer_or_refuse
-from fitrank.tables import conform
+from fitrank.predictor.doubts import Limits
+from fitrank.predictor.member import Member
+from fitrank.predictor.refusals import Refused, answer_or_refuse, row_count
+from fitrank.tables import Text, Values, from_frame, read_rows
+lazy from fitrank.models import Fitted
+lazy from fitrank.predictor.contributions import Contributions, Explainer
+lazy from fitrank.predictor.reference import reference_rows
+lazy from fitrank.ranking import mix
+
+# Plain data answers a few rows sooner, and the libraries' live objects need no time to set up.
+_FEW_ROWS = 16
+_CHECKED_ROWS = 24
+_TRUTHS = frozendict(true=1.0, false=0.0)
 
 
-class Model(BaseEstimator):
-    """A pipeline with the reading before it and the decision rule after it."""
+class Model:
+    """One pipeline or the weighted mean of several, and then the decision rule.
 
-    def __init__(self, pipeline: Pipeline, card: Card) -> None:
-        self.pipeline = pipeline
-        self.card = card
+    Its methods take typed rows: `Values`, or a frame that `tables` has read.
+    """
+
+    def __init__(self, members: Sequence[Member], weights: Sequence[float], card: Card) -> None:
+        self.members, self.weights, self.card = tuple(members), tuple(weights), card
 
     @staticmethod
-    def of(fitted: Fitted, card: Card) -> Model:
-        kind = Regressor if fitted.classes is None else Classifier
-        return kind(fitted.pipeline, card)._holding(fitted)
+    def of(
+        fitted: Fitted | Sequence[Fitted], card: Card, weights: Sequence[float] | None = None
+    ) -> Model:
+        each = fitted if isinstance(fitted, Sequence) else [fitted]
+        members = [Member(one.classes, one.present, one.pipeline) for one in each]
+        return Model(members, weights or [1 / len(each)] * len(each), card)
 
-    def _holding(self, fitted: Fitted) -> Self:
-        self.fitted_ = fitted
-        self.feature_names_in_ = np.array([column.name for column in self.card.columns], object)
-        self.n_features_in_ = len(self.feature_names_in_)
+    def under(self, card: Card) -> Model:
+        return Model(self.members, self.weights, card)
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        return self.members[0].classes
+
+    @property
+    def fitted_(self) -> Self:
         return self
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit the same pipeline on other rows. The decision rule stays as it is.
+    @property
+    def gives_probabilities(self) -> bool:
+        rule = self.card.rule
+        decides = rule.threshold is not None or rule.least_cost
+        return self.classes is not None and (decides or self.members[0].gives[0])
 
-        What the run measured is about the old rows, so there are no intervals or monitoring after.
-        """
-        pipeline, y, classes, present = clone(self.pipeline), np.asarray(y), None, None
-        if isinstance(self, Classifier):
-            classes, codes = np.unique(y, return_inverse=True)
-            y, present = codes if takes_codes(pipeline[-1]) else y, np.arange(len(classes))
-        pipeline.fit(model_inputs(self.typed(X), self.card.inputs), y)
-        self.pipeline, self.card = pipeline, self.card.unmeasured()
-        return self._holding(Fitted(pipeline, classes, present))
+    @cached_property
+    def plain_members(self) -> tuple[Member, ...]:
+        """Each as plain data, where it has such a form."""
+        if all(member.stored for member in self.members):
+            return self.members
+        rows = self.inputs(self.reference(_CHECKED_ROWS))
+        return tuple(member.as_plain(rows) for member in self.members)
 
-    def typed(self, X: Any) -> pd.DataFrame:
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(self.card)
+
+    def reference(self, n_rows: int) -> Values:
+        return reference_rows(self.card.inputs, self.card.profile, n_rows)
+
+    def typed(self, rows: Any) -> Values:
         """Raw rows with each needed column read as it was in training."""
-        return conform(X, self.card.columns, self.card.read_options)
+        return read_rows(rows, self.card.columns, self.card.read_options)
 
-    def own_output(self, typed: pd.DataFrame) -> Output:
-        """The pipeline's answers, before the decision rule."""
-        check_is_fitted(self)
-        fitted, card = self.fitted_, self.card
-        return answer_or_refuse(
-            lambda rows: fitted.output(model_inputs(rows, card.inputs)), typed, card
+    def inputs(self, values: Values) -> Values:
+        """What the pipelines take: their columns in order, with true and false as 1 and 0."""
+        inputs = {column.name: values[column.name] for column in self.card.inputs}
+        for name in self._flags:
+            if isinstance(flags := inputs[name], Text):
+                spelled = {label: _TRUTHS.get(label.lower(), np.nan) for label in flags.labels}
+                inputs[name] = flags.lookup(spelled, np.nan, np.nan)
+        return inputs
+
+    @cached_property
+    def _flags(self) -> list[str]:
+        return [column.name for column in self.card.inputs if column.is_flag]
+
+    def own_output(self, rows: Any) -> Output:
+        """The answers before the decision rule."""
+        values = _values(rows)
+        members = self.members if row_count(values) > _FEW_ROWS else self.plain_members
+
+        def answer(values: Values) -> Output:
+            inputs = self.inputs(values)
+            return self.mixed([member.output(inputs) for member in members])
+
+        return answer_or_refuse(answer, values, self.card)
+
+    def mixed(self, outputs: Sequence[Output]) -> Output:
+        return mix(outputs, self.weights) if len(outputs) > 1 else outputs[0]
+
+    def output(self, rows: Any) -> Output:
+        values, rule = _values(rows), self.card.rule
+        return rule.apply(self.own_output(values), self.costs(values) if rule.least_cost else None)
+
+    def costs(self, rows: Any) -> Costs | None:
+        card, values, cells = self.card, _values(rows), {}
+        for name in (column.name for column in card.cost_columns if column.name in values):
+            cells[name] = np.asarray(values[name], float)
+            if (gaps := np.isnan(cells[name])).any():
+                problem = "the cell is missing, and each row is decided by its own cost. Fill it."
+                raise Refused(int(gaps.argmax()), name, problem)
+        labels = np.array([]) if self.classes is None else self.classes
+        return card.costs.resolve(labels, card.positive, cells) if card.costs else None
+
+    def explain(self, rows: Any, label: Any = None) -> Contributions:
+        """Of the class `label`: by default the positive one of two, or else the predicted one."""
+        values = _values(rows)
+        return self._explainer.explain(self.inputs(values), self.output(values), label)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(
+            self.plain_members, self.weights, self.card, lambda n: self.inputs(self.reference(n))
         )
 
-    def output(self, typed: pd.DataFrame) -> Output:
-        rule, own = self.card.rule, self.own_output(typed)
-        return rule.apply(own, self.costs(typed) if rule.least_cost else None)
-
-    def costs(self, typed: pd.DataFrame) -> Costs | None:
-        card, classes = self.card, self.fitted_.classes
-        for column in card.cost_columns:
-            if column.name in typed and (gaps := typed[column.name].isna()).any():
-                problem = "the cell is missing, and each row is decided by its own cost. Fill it."
-                raise Refused(int(gaps.argmax()), column.name, problem)
-        labels = np.array([]) if classes is None else classes
-        return card.costs.resolve(labels, card.positive, typed) if card.costs else None
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_explainer"}
 
 
-class Regressor(RegressorMixin, Model):
-    def predict(self, X: Any) -> np.ndarray:
-        return self.output(self.typed(X)).predicted
-
-    def predict_interval(self, X: Any, level: float = 0.9) -> np.ndarray:
-        """Columns low and high, between which that share of the true values falls."""
-        return np.column_stack(self.card.spread_for(level).around(self.predict(X), level))
-
-
-def _gives_probabilities(model: Classifier) -> bool:
-    rule = model.card.rule
-    decides = rule.threshold is not None or rule.least_cost
-    return decides or hasattr(model.pipeline[-1], "predict_proba")
-
-
-class Classifier(ClassifierMixin, Model):
-    @property
-    def classes_(self) -> np.ndarray:
-        return np.asarray(self.fitted_.classes)
-
-    @property
-    def threshold_(self) -> float | None:
-        """A row is flagged when its probability of the positive class is at or above this."""
-        return self.card.rule.threshold
-
-    def predict(self, X: Any) -> np.ndarray:
-        return np.asarray(self.classes_[self.output(self.typed(X)).predicted])
-
-    @available_if(_gives_probabilities)
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return np.asarray(self.output(self.typed(X)).probabilities)
-
-    @available_if(lambda model: gives_margins(model.pipeline[-1]))
-    def decision_function(self, X: Any) -> np.ndarray:
-        return np.asarray(self.own_output(self.typed(X)).margins)
+def _values(rows: Any) -> Values:
+    return rows if isinstance(rows, dict) else from_frame(rows)

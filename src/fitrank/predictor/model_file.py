@@ -1,40 +1,38 @@
-"""Saving and loading a model without pickle: a skops archive, with a header of our own in it."""
-
-from __future__ import annotations
+"""A model's file: a zip archive of JSON and arrays, and skops' entries for a user's estimator."""
 
 import json
 import logging
-import sys
-import warnings
-from collections.abc import Collection
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from shlex import quote
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
 
 from fitrank.errors import DataError, FitRankError
 from fitrank.predictor.card import Card
+from fitrank.predictor.format_1 import SCHEMA, migrated_card, migrated_member
 from fitrank.predictor.integrity import METADATA, adapter, brief, read_metadata, refusing_damage
 from fitrank.predictor.libraries import FORMAT, changed_since, check_format, versions
-from fitrank.predictor.probe import Probe, make_probe
-from fitrank.predictor.trust import TRUSTED, check_roles, make_safe
-
-if TYPE_CHECKING:
-    from fitrank.predictor.model import Model
+from fitrank.predictor.member import Member
+from fitrank.predictor.model import Model
+lazy from fitrank.models import learner_libraries
+lazy from fitrank.models.stored import NoStoredForm, decode, encode
+lazy from fitrank.predictor.own_estimators import dump_live, load_live, types_in
+lazy from fitrank.predictor.probe import Probe, make_probe
+lazy from fitrank.predictor.trust import Trust
 
 MODEL_FILE = "best_model.skops"
 NO_MODEL_FILE = "no_model.txt"
-_HEADER, _SCHEMA = "fitrank.json", "schema.json"
-_BOOSTERS = ("lightgbm", "xgboost")
-# A larger model is an ensemble of a known library, and would take long to load back.
-_SMALL_BYTES = 500_000
-# Arrays of zeros aside, a model is about five times the size of its file.
+_HEADER, _MEMBERS, _ARRAY = "fitrank.json", "members.json", "arrays/{}.npy"
+# Arrays of zeros aside, a model is at most about five times the size of its file.
 _MOST_EXPANDED, _MOST_RATIO = 1_000_000_000, 200
 
-Trust = Collection[str | type] | str
+type Header = dict[str, Any]
 
 
 class Unsavable(FitRankError):
@@ -42,62 +40,60 @@ class Unsavable(FitRankError):
 
 
 def save_model(model: Model, path: Path) -> None:
-    from skops import io
-
-    from fitrank.predictor.forests import to_parts
-
-    buffer, probe = BytesIO(), make_probe(model)
     try:
-        io.dump(to_parts(model.fitted_), buffer, compression=ZIP_DEFLATED, compresslevel=1)
-        with ZipFile(buffer) as archive:
-            schema = archive.read(_SCHEMA)
-        if len(schema) + buffer.getbuffer().nbytes < _SMALL_BYTES or _is_foreign(model):
-            _load_back(buffer, model, probe)
+        content = _archive(Model(model.plain_members, model.weights, model.card))
     except Exception as error:
         raise Unsavable(f"{model.card.label} cannot be stored: {brief(error)}.") from error
-    needed = {name: f'"__module__": "{name}.'.encode() in schema for name in _BOOSTERS}
-    used = {name: number for name, number in versions().items() if needed.get(name, True)}
-    with ZipFile(buffer, "a", ZIP_DEFLATED) as archive:
-        header = {"format": FORMAT, "versions": used, "probe": asdict(probe)}
-        _write_header(archive, header, model.card)
-    path.write_bytes(buffer.getbuffer())
+    path.write_bytes(content)
 
 
-def _is_foreign(model: Model) -> bool:
-    from fitrank.models import describe, is_foreign
+def _archive(model: Model) -> bytes:
+    live, arrays = [member for member in model.members if not member.stored], list[np.ndarray]()
+    buffer, header = BytesIO(dump_live(live) if live else b""), {"versions": versions()}
+    members = [m.stored and (m.classes, m.present, m.stored) for m in model.members]
+    encoded = encode([list(model.weights), members], arrays)
+    with ZipFile(buffer, "a") as archive:
+        archive.writestr(_MEMBERS, json.dumps(encoded), ZIP_DEFLATED, 1)
+        for number, array in enumerate(arrays):
+            # Numbers shrink little, and inflating them would be most of the time to open a forest.
+            with archive.open(_ARRAY.format(number), "w", force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
+        if live:
+            header = _live_header(model, archive.read(SCHEMA))
+        _write_header(archive, header | {"format": FORMAT}, model.card)
+    content = buffer.getvalue()
+    if live:
+        again = _model(BytesIO(content), header | {"format": FORMAT}, model.card, types_in(content))
+        probe = Probe(**header["probe"])
+        if probe.answers and not probe.passed_by(again) and probe.passed_by(model):
+            raise ValueError("it answers differently once it is loaded")
+    return content
 
-    return is_foreign(describe(model.fitted_.pipeline))
 
-
-def _load_back(buffer: BytesIO, model: Model, probe: Probe) -> None:
-    """skops writes the name of a lambda or of a local class without complaint."""
-    from skops import io
-
-    needed = io.get_untrusted_types(data=buffer.getvalue())
-    for name in needed:
-        module, _, own = name.rpartition(".")
-        if module in sys.modules and not hasattr(sys.modules[module], own):
-            raise ValueError(f"{own} is not defined at the top level of a module. Define it there")
-    again = _load(buffer, model.card, needed)
-    if probe.answers and not probe.passed_by(again) and probe.passed_by(model):
-        raise ValueError("it answers differently once it is loaded")
+def _live_header(model: Model, schema: bytes) -> Header:
+    """The versions that live objects need, and the means to check them under others."""
+    unused = [n for n in learner_libraries() if f'"__module__": "{n}.'.encode() not in schema]
+    needed = {name: number for name, number in versions().items() if name not in unused}
+    return {"versions": needed, "probe": asdict(make_probe(model))}
 
 
 def copy_model(source: Path, path: Path, card: Card) -> None:
-    """The same pipeline under another card, without loading it."""
+    """The same members under another card. No type in the file needs trust for that."""
     header, buffer = _read_header(source), BytesIO()
-    with refusing_damage(source), ZipFile(source) as old, ZipFile(buffer, "w") as new:
-        for name in old.namelist():
-            if name != _HEADER:
-                new.writestr(name, old.read(name), ZIP_DEFLATED, 1)
-        _write_header(new, header, card)
+    with refusing_damage(source):
+        if header["format"] == 1 and (model := _migrated(source, header, card)):
+            return save_model(model, path)
+        with ZipFile(source) as old, ZipFile(buffer, "w") as new:
+            for entry in old.infolist():
+                if entry.filename != _HEADER:
+                    new.writestr(entry.filename, old.read(entry), entry.compress_type, 1)
+            _write_header(new, header, card)
     path.write_bytes(buffer.getbuffer())
+    return None
 
 
 def read_card(file: Path) -> Card:
-    with refusing_damage(file):
-        card: Card = adapter(Card).validate_python(_read_header(file)["card"])
-    return card
+    return _card(file, _read_header(file))
 
 
 def why_no_model(folder: Path) -> str:
@@ -107,73 +103,66 @@ def why_no_model(folder: Path) -> str:
     return f"{folder} holds no model ({MODEL_FILE}). {reason}"
 
 
-def load_model(path: str | PathLike[str], trust: Trust = ()) -> Model:
-    """The model in a results folder or a model file.
-
-    `trust` gives further types that it may hold, as classes or by their full names. Trusting a
-    type imports its module, and so runs that code.
-    """
+def open_model(path: str | PathLike[str], trust: Trust = ()) -> Model:
+    """As `load_model`, but bare: scikit-learn is imported only if the model needs it."""
     file = _model_file(Path(path))
-    header, card = _read_header(file), read_card(file)
+    header = _read_header(file)
+    card = _card(file, header)
     trusted = [
         each if isinstance(each, str) else f"{each.__module__}.{each.__name__}"
         for each in ([trust] if isinstance(trust, str) else trust)
     ]
     with refusing_damage(file):
-        probe, changed = Probe(**header["probe"]), changed_since(header["versions"])
-        try:
-            model = _load(file, card, trusted)
-            checked = bool(changed and probe.answers)
-            if checked and not probe.passed_by(model):
-                raise ValueError("it no longer gives the answers that were stored with it")
-        except _Untrusted as error:
-            raise DataError(_asking_for_trust(file, error.args[0], trusted)) from None
-        except (ImportError, AttributeError, TypeError, ValueError, KeyError) as error:
-            if changed or (trusted and isinstance(error, ImportError | AttributeError)):
-                raise DataError(_what_to_install(file, error, changed)) from error
-            raise
-    if changed and not checked:
-        raise DataError(_what_to_install(file, ValueError("it cannot check itself"), changed))
+        if "probe" not in header:
+            return _model(file, header, card, ())
+        if header["format"] == 1 and (model := _migrated(file, header, card)):
+            return model
+        return _checked(file, header, card, trusted)
+
+
+def _migrated(file: Path, header: Header, card: Card) -> Model | None:
+    with ZipFile(file) as archive, suppress(NoStoredForm):
+        model = Model([migrated_member(archive)], [1.0], card)
+        if Probe(**header["probe"]).passed_by(model) or not header["probe"]["answers"]:
+            return model
+    return None
+
+
+def _checked(file: Path, header: Header, card: Card, trusted: Sequence[str]) -> Model:
+    """A model with live objects, which under other versions must still give its stored answers."""
+    probe, changed = Probe(**header["probe"]), changed_since(header["versions"])
+    try:
+        model = _model(file, header, card, trusted)
+        if changed and not probe.answers:
+            raise ValueError("it cannot check itself")
+        if changed and not probe.passed_by(model):
+            raise ValueError("it no longer gives the answers that were stored with it")
+    except (ImportError, AttributeError, TypeError, ValueError, KeyError) as error:
+        if changed or (trusted and isinstance(error, ImportError | AttributeError)):
+            raise DataError(_what_to_install(file, error, changed)) from error
+        raise
     if changed:
         message = "%s was saved with %s, and gives the same answers with what is installed."
         logging.getLogger("fitrank").info(message, file, " ".join(changed))
     return model
 
 
-class _Untrusted(Exception):
-    pass
+def _model(file: Path | BytesIO, header: Header, card: Card, trusted: Sequence[str]) -> Model:
+    live = []
+    if "probe" in header:
+        content = file.read_bytes() if isinstance(file, Path) else file.getvalue()
+        live = load_live(content, trusted, file)
+    if header["format"] == 1:
+        return Model(live, [1.0], card)
+    with ZipFile(file) as archive:
 
+        def array(number: int) -> np.ndarray:
+            # Read whole, so that its checksum is checked.
+            return np.asarray(np.load(BytesIO(archive.read(_ARRAY.format(number)))))
 
-def _load(source: Path | BytesIO, card: Card, trust: Collection[str]) -> Model:
-    from skops import io
-    from skops.io.exceptions import UntrustedTypesFoundException
-
-    from fitrank.predictor.forests import from_parts
-    from fitrank.predictor.model import Model
-
-    with ZipFile(source) as archive:
-        schema = json.loads(archive.read(_SCHEMA))
-    check_roles(schema)
-    trusted = {*TRUSTED, *trust}
-    try:
-        # Libraries warn of every other version. The probe finds out whether that matters.
-        with warnings.catch_warnings(action="ignore"):
-            parts = io.load(source, trusted=sorted(trusted))
-    except UntrustedTypesFoundException:
-        data = source.read_bytes() if isinstance(source, Path) else source.getvalue()
-        raise _Untrusted(sorted(set(io.get_untrusted_types(data=data)) - trusted)) from None
-    fitted = from_parts(parts)
-    make_safe(fitted)
-    return Model.of(fitted, card)
-
-
-def _asking_for_trust(file: Path, names: list[str], trusted: list[str]) -> str:
-    every = [*trusted, *names]
-    options = " ".join(f"--trust {quote(name)}" for name in every)
-    return (
-        f"{file} holds types outside the trusted list: {', '.join(names)}. Loading it would run "
-        f"their code. If you trust the file, add {options} (in Python, trust={every})."
-    )
+        weights, plain = decode(json.loads(archive.read(_MEMBERS)), array)
+    members = [Member(*each[:2], stored=each[2]) if each else live.pop(0) for each in plain]
+    return Model(members, weights, card)
 
 
 def _what_to_install(file: Path, error: Exception, changed: list[str]) -> str:
@@ -202,18 +191,24 @@ def _model_file(path: Path) -> Path:
     return path
 
 
-def _write_header(archive: ZipFile, header: dict[str, Any], card: Card) -> None:
+def _card(file: Path, header: Header) -> Card:
+    with refusing_damage(file):
+        card: Card = adapter(Card).validate_python(migrated_card(header["card"]))
+    return card
+
+
+def _write_header(archive: ZipFile, header: Header, card: Card) -> None:
     written = adapter(Card).dump_python(card, mode="json")
-    archive.writestr(_HEADER, json.dumps(header | {"card": written}), ZIP_DEFLATED)
+    archive.writestr(_HEADER, json.dumps(header | {"card": written}), ZIP_DEFLATED, 1)
 
 
-def _read_header(file: Path) -> dict[str, Any]:
+def _read_header(file: Path) -> Header:
     with refusing_damage(file, "is damaged, or is not a model"), ZipFile(file) as archive:
         expanded = sum(entry.file_size for entry in archive.infolist())
         if expanded > max(_MOST_EXPANDED, _MOST_RATIO * file.stat().st_size):
             raise ValueError(f"it would expand to {expanded / 1e9:,.0f} GB")
         if _HEADER not in archive.namelist():
             raise DataError(f"{file} is not a model that FitRank saved: it has no {_HEADER}.")
-        header: dict[str, Any] = json.loads(archive.read(_HEADER))
+        header: Header = json.loads(archive.read(_HEADER))
         check_format(header["format"], file)
     return header

@@ -1,78 +1,103 @@
-"""Predicting a file a piece at a time, so that memory does not grow with it."""
+"""The columns that `predict` and `serve` add, and predicting a source a piece at a time."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from pathlib import Path
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
+lazy import pyarrow as pa
 
-from fitrank.analysis import Novelty
-from fitrank.errors import DataError
-from fitrank.predictor.model import Classifier, Model
+from fitrank.errors import ConfigError, DataError
+from fitrank.predictor.card import Card
+from fitrank.predictor.model import Model
 from fitrank.predictor.refusals import Refused
-from fitrank.tables import ReadOptions, read_file, read_pieces, spell
+from fitrank.tables import ReadOptions, Text, Values, read_pieces, spell
+from fitrank.training_rows import Novelty
+
+log = logging.getLogger("fitrank")
+
+_ADDED = re.compile(r"probability(_.*)?|low|high|(reason|effect)_\d+", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The level of an interval, and how many reasons to give."""
+
+    interval: float | None = None
+    reasons: int = 0
+
+    def check(self, card: Card) -> None:
+        if self.interval is not None:
+            card.intervals_at(self.interval)
+        if self.reasons < 0:
+            raise ConfigError(f"The number of reasons is 0 or more, not {self.reasons}.")
+
+    def columns(self, model: Model, values: Values) -> tuple[Values, str]:
+        """The answers for these rows, and a note on what the effects mean if there are any."""
+        output, classes, card = model.output(values), model.classes, model.card
+        added: Values = {
+            "prediction": output.predicted if classes is None else classes[output.predicted]
+        }
+        if self.interval is not None:
+            intervals = card.intervals_at(self.interval)
+            added["low"], added["high"] = intervals.around(output.predicted, self.interval, values)
+        if (chances := output.probabilities) is not None and classes is not None:
+            if card.positive is not None:
+                added["probability"] = chances[:, card.positive]
+            else:
+                names = (f"probability_{spell(label)}" for label in classes.tolist())
+                added |= dict(zip(names, chances.T, strict=True))
+        if not self.reasons:
+            return added, ""
+        found = model.explain(values)
+        largest = np.argsort(-abs(found.effects), axis=1, kind="stable")[:, : self.reasons]
+        for number, at in enumerate(largest.T, 1):
+            added[f"reason_{number}"] = Text(at, found.columns)
+            added[f"effect_{number}"] = found.effects[np.arange(len(at)), at]
+        return added, found.note
+
+
+def are_predictions(names: Sequence[str], card: Card) -> bool:
+    """Whether a table with these columns is one that `predict` wrote."""
+    if "prediction" not in names:
+        return False
+    after = names[list(names).index("prediction") + 1 :]
+    may_be_training = card.target.name == "prediction" and "prediction_input" not in names
+    return all(map(_ADDED.fullmatch, after)) and bool(after or not may_be_training)
 
 
 def predicted_pieces(
-    model: Model,
-    path: Path,
-    level: float | None,
-    encoding: str | None,
-    sheet: str | int | None,
-    tell: Callable[[str], None],
+    model: Model, source: str, options: ReadOptions, extras: Extras
 ) -> Iterator[pa.Table]:
-    """The file's cells with the predictions beside them. `tell` is given what was noticed."""
+    """The source's cells with the answers beside them, in memory that does not grow with it."""
     card = model.card
-    if level is not None:
-        card.spread_for(level)
-    options = replace(card.read_options, encoding=encoding, sheet=sheet)
+    extras.check(card)
     novelties = [Novelty(column, card.profile.get(column.name)) for column in card.inputs]
-    done = 0
-    for piece in read_pieces(path, options, card.columns):
-        try:
-            added = prediction_columns(model, piece.frame, level)
-        except Refused as error:
-            raise DataError(error.at(_place(path, options, done + error.row))) from error
-        table = piece.with_columns(added)
+    doubted, is_first = set[str](), True
+    for piece in read_pieces(source, options, card.columns):
+        values = piece.values
         for note in piece.notes:
-            tell(note)
-        for old, new in zip(piece.cells.column_names, table.column_names, strict=False):
-            if old != new and not done:
-                tell(f'{path} has a column "{old}" already. It is kept as "{new}".')
+            log.info("%s", note)
+        for doubt in model.limits.doubts(values):
+            if doubt.column not in doubted:
+                log.warning("%s", doubt.at(piece.place(doubt.row)))
+            doubted.add(doubt.column)
+        try:
+            added, note = extras.columns(model, values)
+        except Refused as error:
+            raise DataError(error.at(piece.place(error.row))) from error
+        table = piece.with_columns(added)
+        if is_first:
+            if note:
+                log.info("%s", note)
+            for old, new in zip(piece.cells.column_names, table.column_names, strict=False):
+                if old != new:
+                    log.info('The rows have a column "%s" already. It is kept as "%s".', old, new)
         for novelty in novelties:
-            novelty.add(piece.frame[novelty.column.name])
-        done += len(table)
+            novelty.add(values[novelty.column.name])
+        is_first = False
         yield table
     for novelty in novelties:
         for note in novelty.notes():
-            tell(note)
-
-
-def _place(path: Path, options: ReadOptions, row: int) -> str:
-    """Where a row is in the file, which blank lines and line breaks in cells hide from a count."""
-    for cells in read_file(path, options, whole=False):
-        if row < len(cells.table):
-            return f"{path}, {cells.place(row)}"
-        row -= len(cells.table)
-    return str(path)
-
-
-def prediction_columns(
-    model: Model, typed: pd.DataFrame, level: float | None
-) -> dict[str, np.ndarray]:
-    output = model.output(typed)
-    if not isinstance(model, Classifier):
-        if level is None:
-            return {"prediction": output.predicted}
-        low, high = model.card.spread_for(level).around(output.predicted, level)
-        return {"prediction": output.predicted, "low": low, "high": high}
-    classes, positive = model.classes_, model.card.positive
-    columns = {"prediction": classes[output.predicted]}
-    if output.probabilities is None:
-        return columns
-    if positive is not None:
-        return columns | {"probability": output.probabilities[:, positive]}
-    names = (f"probability_{spell(label)}" for label in classes.tolist())
-    return columns | dict(zip(names, output.probabilities.T, strict=True))
+            log.info("%s", note)

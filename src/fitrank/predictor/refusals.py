@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
-from fitrank.analysis import unseen
 from fitrank.errors import DataError
 from fitrank.metrics import Output
 from fitrank.predictor.card import Card
-from fitrank.tables import Column, quoted
+from fitrank.predictor.member import numbers_of
+from fitrank.tables import Column, Text, Values, quoted
+lazy from fitrank.training_rows import gaps, unseen
 
-Answer = Callable[[pd.DataFrame], Output]
+type Answer = Callable[[Values], Output]
 
 
 class Refused(DataError, ValueError):
@@ -29,65 +29,67 @@ class Refused(DataError, ValueError):
         return self.at(f"Row {self.row + 1}")
 
 
-def answer_or_refuse(answer: Answer, typed: pd.DataFrame, card: Card) -> Output:
+def row_count(values: Values) -> int:
+    return len(next(iter(values.values())))
+
+
+def take(values: Values, rows: slice | np.ndarray) -> Values:
+    return {name: cells[rows] for name, cells in values.items()}
+
+
+def answer_or_refuse(answer: Answer, values: Values, card: Card) -> Output:
     """The output for every row, or Refused for the first row that has none."""
-    if not isinstance(whole := _attempt(answer, typed), str):
-        return whole
-    start, stop = 0, len(typed)
+    start, stop = 0, row_count(values)
     if not stop:
         raise DataError("There are no rows to predict.")
+    if not isinstance(whole := _attempt(answer, values), str):
+        return whole
     while stop - start > 1:
         middle = (start + stop) // 2
-        fails = isinstance(_attempt(answer, typed.iloc[start:middle]), str)
+        fails = isinstance(_attempt(answer, take(values, slice(start, middle))), str)
         start, stop = (start, middle) if fails else (middle, stop)
-    row = typed.iloc[start:stop]
+    row = take(values, slice(start, stop))
     if (column := _culprit(answer, row, card)) is None:
         raise Refused(start, None, f"{card.label} cannot predict this row ({whole}).")
-    if row[column.name].isna().any():
-        problem = f"the cell is missing, and {card.label} takes no gaps there. Fill it"
-        step = "an imputer step"
-    else:
-        label = quoted(row[column.name].iloc[0])
+    if isinstance(cell := row[column.name], Text) and not gaps(cell).any():
+        label = quoted(cell.labels[cell.codes[0]])
         problem = f"{label} was not in training, and {card.label} takes no new category. Correct it"
         step = "an encoder step"
+    else:
+        problem = f"the cell is missing, and {card.label} takes no gaps there. Fill it"
+        step = "an imputer step"
     raise Refused(
         start, column.name, f"{problem}, or train again with {step} or preprocessing: auto."
     )
 
 
-def odd_cells(column: Column, cells: pd.Series) -> np.ndarray:
-    """Gaps and new categories."""
-    return np.asarray(cells.isna().to_numpy() | unseen(column, cells))
-
-
-def _attempt(answer: Answer, typed: pd.DataFrame) -> Output | str:
+def _attempt(answer: Answer, values: Values) -> Output | str:
     try:
-        output = answer(typed)
+        with np.errstate(all="ignore"):
+            output = answer(values)
     except MemoryError:
         raise
     except Exception as error:  # a user's estimator may raise anything
         return str(error).strip().partition("\n")[0] or type(error).__name__
-    numbers = output.predicted if output.probabilities is None else output.probabilities
-    return output if np.isfinite(numbers).all() else "its answer is not a finite number"
+    return output if np.isfinite(numbers_of(output)).all() else "its answer is not a finite number"
 
 
-def _culprit(answer: Answer, row: pd.DataFrame, card: Card) -> Column | None:
-    """The odd cell that fails the row when all the others are made ordinary."""
-    odd = [column for column in card.inputs if odd_cells(column, row[column.name]).any()]
-    ordinary = {column.name: _ordinary(column, card) for column in odd}
-    trial = row.assign(**ordinary)
+def _culprit(answer: Answer, row: Values, card: Card) -> Column | None:
+    """The gap or new category that fails the row when all the others are made ordinary."""
+    odd = [c for c in card.inputs if (gaps(row[c.name]) | unseen(c, row[c.name])).any()]
+    trial = row | {column.name: _ordinary(column, card) for column in odd}
     if isinstance(_attempt(answer, trial), str):
         return None
     for column in odd:
-        if isinstance(_attempt(answer, trial.assign(**{column.name: row[column.name]})), str):
+        if isinstance(_attempt(answer, trial | {column.name: row[column.name]}), str):
             return column
     return None
 
 
-def _ordinary(column: Column, card: Card) -> object:
+def _ordinary(column: Column, card: Card) -> np.ndarray | Text:
     if column.kind == "text":
-        return pd.Categorical(column.labels[:1] or [""])
+        return Text(np.array([0]), column.labels[:1] or [""])
     if column.kind == "date":
-        return pd.Timestamp("2000-01-01")
+        return np.array(["2000-01-01"], "datetime64[us]")
     profile = card.profile.get(column.name)
-    return (profile.mean or 0.0) if profile else 0.0
+    return np.array([(profile and profile.mean) or 0.0])

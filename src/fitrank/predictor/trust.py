@@ -4,24 +4,27 @@ skops checks names against one flat list, so a name that is trusted as an object
 as a constructor, with arguments from the file. Here each name is trusted in one role only.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
-Node = dict[str, Any]
+from fitrank.models.preprocessing import forms
+
+type Node = dict[str, Any]
+type Trust = Collection[str | type] | str
 
 # Made without a call to __init__, and then given their attributes.
 _OBJECTS = {
     "fitrank.models.inputs": "AsGiven",
     "fitrank.models.numbering": "Numbering",
-    "fitrank.models.preprocessing.encoder": "Encoder",
-    "fitrank.models.preprocessing.imputing": "Imputer Scaler",
+    "fitrank.models.families.naive_forecasts": "Unchanged",
+    "fitrank.models.targets": "ScaledTarget",
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
     "xgboost.core": "Booster",
     "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
-    "scipy.interpolate._bsplines": "BSpline",
+    "scipy.interpolate._bsplines": "BSpline _BSpline",
     "sklearn._loss.loss": "HalfTweedieLoss HalfTweedieLossIdentity",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "sklearn.compose._column_transformer": "make_column_selector",
@@ -50,7 +53,16 @@ def _names(table: dict[str, str]) -> list[str]:
     return [f"{module}.{name}" for module, names in table.items() for name in names.split()]
 
 
+def _steps(kind: type) -> Iterator[str]:
+    for each in kind.__subclasses__():
+        if each.__module__.startswith("fitrank."):
+            yield f"{each.__module__}.{each.__name__}"
+            yield from _steps(each)
+
+
+# Importing `forms` defines every step of automatic preprocessing.
 _ROLES = {
+    **dict.fromkeys(_steps(forms.Step), ("ObjectNode",)),
     **dict.fromkeys(_names(_OBJECTS), ("ObjectNode",)),
     **dict.fromkeys(_names(_FUNCTIONS), ("FunctionNode",)),
     **dict.fromkeys(("builtins.object", "numpy.number", "numpy.integer"), ("TypeNode",)),

@@ -1,4 +1,4 @@
-"""A stored pipeline as scikit-learn's: it predicts from plain data, and is fitted as it was made."""
+"""A stored pipeline as scikit-learn's, which predicts from plain data and can be fitted again."""
 
 from functools import partial
 from importlib import import_module

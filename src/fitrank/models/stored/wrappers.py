@@ -18,13 +18,13 @@ class Calibrated(Learner):
     """The mean of several learners' calibrated probabilities. Its scores are theirs, in a row.
 
     A learner has a curve for each class, or one for two classes. A sigmoid curve is a slope and
-    an intercept, and an isotonic one is [x or y, knot]. A curve reads the learner's margins if it
-    has any, and otherwise its probabilities, or their log odds with `on_log_odds`.
+    an intercept, and an isotonic one is [x or y, knot]. A curve reads the learner's margins, or else
+    its probabilities. With `probabilities_first` it prefers those, and a sigmoid their log odds.
     """
 
     learners: list[Learner]
     curves: list[list[np.ndarray]]
-    on_log_odds: bool
+    probabilities_first: bool
 
     def scores(self, X: Any) -> np.ndarray:
         return np.hstack([learner.scores(X) for learner in self.learners])
@@ -47,9 +47,9 @@ class Calibrated(Learner):
 
     def _calibrated(self, output: Output, curves: list[np.ndarray]) -> np.ndarray:
         read = output.margins
-        if read is None:
+        if read is None or (self.probabilities_first and output.probabilities is not None):
             read = np.asarray(output.probabilities)[:, -len(curves) :]
-            if self.on_log_odds:
+            if self.probabilities_first and curves[0].ndim == 1:
                 read = read.clip(np.finfo(float).eps, 1 - np.finfo(float).eps)
                 read = np.log(read / (1 - read))
         chances = np.column_stack(
@@ -77,10 +77,10 @@ def calibrated(model: Any, store: Store) -> Calibrated:
         ]
         for part in parts
     ]
-    # Up to 1.9, scikit-learn fitted the sigmoid to probabilities.
+    # scikit-learn changed what the curves read in 1.10.
     release = vars(model)["_sklearn_version"] if isinstance(model, Attributes) else "1.10"
-    on_log_odds = sigmoid and [*map(int, release.split(".")[:2])] >= [1, 10]
-    return Calibrated([store(part.estimator) for part in parts], curves, on_log_odds, link="shares")
+    is_newer = [*map(int, release.split(".")[:2])] >= [1, 10]
+    return Calibrated([store(part.estimator) for part in parts], curves, is_newer, link="shares")
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fitrank.predictor import fit_spread
+from fitrank.predictor import fit_intervals
 
 NOISES = {
     "even": lambda rng, mean: rng.normal(size=len(mean)),
@@ -57,8 +57,8 @@ def test_with_few_rows_intervals_hold_on_average(n_rows):
     for _ in range(300):
         predicted = rng.uniform(1, 5, n_rows + 500)
         values = predicted * (1 + rng.normal(size=len(predicted)))
-        spread = fit_spread(values[:n_rows], predicted[:n_rows], n_rows)
-        low, high = spread.around(predicted[n_rows:], 0.9)
+        intervals = fit_intervals(values[:n_rows], predicted[:n_rows])
+        low, high = intervals.around(predicted[n_rows:], 0.9, {})
         shares.append(np.mean((low <= values[n_rows:]) & (values[n_rows:] <= high)))
     assert np.mean(shares) == pytest.approx(0.9, abs=0.01)
 
@@ -66,10 +66,11 @@ def test_with_few_rows_intervals_hold_on_average(n_rows):
 def test_a_target_that_was_never_negative_has_no_negative_low():
     rng = np.random.default_rng(0)
     predicted = rng.uniform(0, 10, 100)
-    spread = fit_spread(rng.poisson(predicted).astype(float), predicted, 100)
-    assert spread.around(np.array([0.1]), 0.9)[0] == 0
+    intervals = fit_intervals(rng.poisson(predicted).astype(float), predicted)
+    assert intervals.around(np.array([0.1, -3]), 0.9, {})[0].tolist() == [0, 0]
 
 
 def test_a_model_without_errors_has_intervals_without_width():
     values = np.arange(500.0)
-    np.testing.assert_array_equal(fit_spread(values, values, 500).around(values, 0.9), [values] * 2)
+    found = fit_intervals(values, values).around(values, 0.9, {})
+    np.testing.assert_array_equal(found, [values] * 2)

@@ -1,0 +1,78 @@
+"""One fitted pipeline of a model, as a library's live objects or as plain data."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+lazy from sklearn.pipeline import Pipeline
+
+from fitrank.metrics import Output
+from fitrank.tables import Values, to_frame
+lazy from fitrank.models import Answers, Fitted, gives_margins, to_output
+lazy from fitrank.models.stored import (
+    NoStoredForm,
+    StoredPipeline,
+    restored_pipeline,
+    stored_pipeline,
+)
+
+# XGBoost works in single precision.
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """It has `live` or `stored`. `present` holds the codes of those `classes` that it saw."""
+
+    classes: np.ndarray | None
+    present: np.ndarray | None
+    live: Pipeline | None = None
+    stored: StoredPipeline | None = None
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return restored_pipeline(self.stored) if self.stored else self.live
+
+    @property
+    def gives(self) -> tuple[bool, bool]:
+        """Whether it has probabilities, and whether it has margins."""
+        if self.stored:
+            return self.stored.learner.gives
+        last = self.pipeline[-1]
+        return hasattr(last, "predict_proba"), gives_margins(last)
+
+    def output(self, inputs: Values) -> Output:
+        if self.stored:
+            return self.output_of(self.stored.scores(inputs))
+        return Fitted(self.live, self.classes, self.present).output(to_frame(inputs))
+
+    def output_of(self, scores: np.ndarray) -> Output:
+        """Over all the classes, from the scores of its stored learner."""
+        assert self.stored
+        own = self.stored.learner.output(scores)
+        if self.classes is None:
+            return own
+        return to_output(Answers(**own.arrays()), self.present, len(self.classes))
+
+    def as_plain(self, inputs: Values) -> Member:
+        """As plain data, if it has such a form and that gives the same answers to these rows."""
+        if self.stored:
+            return self
+        try:
+            plain = replace(self, live=None, stored=stored_pipeline(self.live))
+        except NoStoredForm:
+            return self
+        try:
+            expected = numbers_of(self.output(inputs))
+        except ValueError:
+            # The rows are made up, and a strict encoder may refuse them.
+            return plain
+        found, scale = numbers_of(plain.output(inputs)), abs(expected).max()
+        same = found.shape == expected.shape and np.allclose(found, expected, 0, _TOLERANCE * scale)
+        return plain if same else self
+
+
+def numbers_of(output: Output) -> np.ndarray:
+    """Its finest answers, as [row, answer]. A label can turn on the last bit of a score."""
+    found = (output.probabilities, output.margins, output.predicted)
+    return next(each for each in found if each is not None).reshape(len(output), -1)
