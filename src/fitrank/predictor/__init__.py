@@ -16,5 +16,5 @@ lazy from fitrank.predictor.model import Model
 lazy from fitrank.predictor.model_file import MODEL_FILE, open_model
 lazy from fitrank.predictor.moving import Absent, InMemory, Kept, kept_in
 lazy from fitrank.predictor.predicting import Extras, are_predictions, predicted_pieces
-lazy from fitrank.predictor.refusals import Refused
+lazy from fitrank.predictor.refusals import Refused, take
 lazy from fitrank.predictor.saved import Saved

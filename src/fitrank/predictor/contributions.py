@@ -15,7 +15,7 @@ from fitrank.errors import ConfigError, nearest
 from fitrank.metrics import Output
 from fitrank.predictor.card import Card
 from fitrank.predictor.member import Member, numbers_of
-from fitrank.predictor.refusals import row_count, take
+from fitrank.predictor.refusals import count_rows, take
 from fitrank.predictor.sampling import n_orders, sampled_effects
 from fitrank.tables import Values, quoted, spell
 lazy from fitrank.ranking import mix
@@ -121,7 +121,7 @@ class Explainer:
         return straight and not bent and all(member.exact for member in self._members)
 
     def explain(self, inputs: Values, output: Output, label: Any) -> Contributions:
-        code, n_rows = self._code(label), row_count(inputs)
+        code, n_rows = self._code(label), count_rows(inputs)
         codes = output.predicted if code is None else np.full(n_rows, code)
         width = len(self._columns) * (1 if self._classes is None else len(self._classes))
         size = max(1, _CELLS_A_PART // width // len(self._members))

@@ -70,7 +70,7 @@ class Limits:
                 row, others = int(odd.argmax()), f", as are {count - 1:,} more" * (count > 1)
                 problem = (
                     f"{own[row]:.6g} is far outside the training range of {low:.6g} to {high:.6g}"
-                    f"{others}. Check the unit and the decimal mark before you trust the prediction."
+                    f"{others}. Check the unit and the decimal mark."
                 )
                 yield Doubt(row, name, problem)
 
@@ -85,7 +85,6 @@ class Limits:
                 share = f" Of {filled:,} cells, {new.sum():,} are new." * (filled > 1)
                 problem = (
                     f"{quoted(cells.labels[cells.codes[row]])} was not in training, which had "
-                    f"labels such as {quoted(column.labels[0])}.{share} Check the spelling before "
-                    "you trust the prediction."
+                    f"labels such as {quoted(column.labels[0])}.{share} Check the spelling."
                 )
                 yield Doubt(row, column.name, problem)

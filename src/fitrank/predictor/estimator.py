@@ -18,7 +18,7 @@ from fitrank.errors import DataError
 from fitrank.predictor.card import Card
 from fitrank.predictor.model import Model
 from fitrank.predictor.model_file import open_model
-from fitrank.predictor.refusals import row_count
+from fitrank.predictor.refusals import count_rows
 from fitrank.tables import Values, quoted, to_frame
 lazy from fitrank.models import fit_pipeline, gives_margins
 lazy from fitrank.predictor.trust import Trust
@@ -86,7 +86,7 @@ class Estimator(BaseEstimator, Model):
         weight = self._column(X, card.weight, "sample_weight", sample_weight)
         groups = self._column(X, card.group, "groups", groups)
         time = self._column(X, card.time, "time", None)
-        n_rows = row_count(values)
+        n_rows = count_rows(values)
         for name, own in (("y", y), ("sample_weight", weight), ("groups", groups)):
             if own is not None and len(own) != n_rows:
                 raise DataError(f"X has {n_rows:,} rows, and {name} has {len(own):,}.")

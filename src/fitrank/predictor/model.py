@@ -10,7 +10,7 @@ from fitrank.metrics import Costs, Output
 from fitrank.predictor.card import Card
 from fitrank.predictor.doubts import Limits
 from fitrank.predictor.member import Member
-from fitrank.predictor.refusals import Refused, answer_or_refuse, row_count
+from fitrank.predictor.refusals import Refused, answer_or_refuse, count_rows
 from fitrank.tables import Text, Values, from_frame, read_rows
 lazy from fitrank.models import Fitted
 lazy from fitrank.predictor.contributions import Contributions, Explainer
@@ -92,7 +92,7 @@ class Model:
     def own_output(self, rows: Any) -> Output:
         """The answers before the decision rule."""
         values = _values(rows)
-        members = self.members if row_count(values) > _FEW_ROWS else self.plain_members
+        members = self.members if count_rows(values) > _FEW_ROWS else self.plain_members
 
         def answer(values: Values) -> Output:
             inputs = self.inputs(values)

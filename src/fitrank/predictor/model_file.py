@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
-from fitrank.errors import DataError, FitRankError
+from fitrank.errors import ConfigError, DataError, FitRankError
 from fitrank.predictor.card import Card
 from fitrank.predictor.format_1 import SCHEMA, migrated_card, migrated_member
 from fitrank.predictor.integrity import METADATA, adapter, brief, read_metadata, refusing_damage
@@ -103,9 +103,17 @@ def why_no_model(folder: Path) -> str:
     return f"{folder} holds no model ({MODEL_FILE}). {reason}"
 
 
-def open_model(path: str | PathLike[str], trust: Trust = ()) -> Model:
-    """As `load_model`, but bare: scikit-learn is imported only if the model needs it."""
-    file = _model_file(Path(path))
+def open_model(source: Any, trust: Trust = ()) -> Model:
+    """From a path, results or a model. scikit-learn is imported only if the model needs it."""
+    if not isinstance(source, str | PathLike):
+        found = source.best_model() if hasattr(source, "best_model") else source
+        if not isinstance(found, Model):
+            raise ConfigError(
+                f"This needs a model that FitRank trained, and was given {type(source).__name__}. "
+                "Pass the results, their best_model(), a results folder or a model file."
+            )
+        return found
+    file = _model_file(Path(source))
     header = _read_header(file)
     card = _card(file, header)
     trusted = [

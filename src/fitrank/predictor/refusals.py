@@ -29,7 +29,7 @@ class Refused(DataError, ValueError):
         return self.at(f"Row {self.row + 1}")
 
 
-def row_count(values: Values) -> int:
+def count_rows(values: Values) -> int:
     return len(next(iter(values.values())))
 
 
@@ -39,7 +39,7 @@ def take(values: Values, rows: slice | np.ndarray) -> Values:
 
 def answer_or_refuse(answer: Answer, values: Values, card: Card) -> Output:
     """The output for every row, or Refused for the first row that has none."""
-    start, stop = 0, row_count(values)
+    start, stop = 0, count_rows(values)
     if not stop:
         raise DataError("There are no rows to predict.")
     if not isinstance(whole := _attempt(answer, values), str):

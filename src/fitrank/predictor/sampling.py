@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fitrank.predictor.refusals import row_count, take
+from fitrank.predictor.refusals import count_rows, take
 from fitrank.tables import Text, Values
 
 _PREDICTIONS_A_ROW, _MOST_ORDERS = 512, 64
@@ -22,19 +22,19 @@ def sampled_effects(
 
     Every row gets the same orders, so its effects do not depend on the rest of its batch.
     """
-    random, n_columns, n_references = np.random.default_rng(0), len(inputs), row_count(reference)
+    random, n_columns, n_references = np.random.default_rng(0), len(inputs), count_rows(reference)
     ranks = np.array([random.permutation(n_columns) for _ in range(n_references // 2)])
     # An order and its reverse cancel much of each other's noise.
     ranks = np.vstack([ranks, n_columns - 1 - ranks])
     turned = ranks.T[:, :, None] < np.arange(n_columns + 1)
     size, found = max(1, _CELLS_A_CALL // turned.size), []
-    for start in range(0, row_count(inputs), size):
+    for start in range(0, count_rows(inputs), size):
         rows = take(inputs, slice(start, start + size))
         mixed = {
             name: _mixed(rows[name], reference[name], own)
             for name, own in zip(rows, turned, strict=True)
         }
-        along = scores(mixed).reshape(row_count(rows), n_references, n_columns + 1, -1)
+        along = scores(mixed).reshape(count_rows(rows), n_references, n_columns + 1, -1)
         steps = np.take_along_axis(np.diff(along, axis=2), ranks[None, :, :, None], axis=2)
         found.append(steps.mean(axis=1))
     return np.concatenate(found).transpose(2, 0, 1)

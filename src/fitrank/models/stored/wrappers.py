@@ -18,8 +18,8 @@ class Calibrated(Learner):
     """The mean of several learners' calibrated probabilities. Its scores are theirs, in a row.
 
     A learner has a curve for each class, or one for two classes. A sigmoid curve is a slope and
-    an intercept, and an isotonic one is [x or y, knot]. A curve reads the learner's margins, or else
-    its probabilities. With `probabilities_first` it prefers those, and a sigmoid their log odds.
+    an intercept, and an isotonic one is [x or y, knot]. A curve reads the learner's margins, or
+    else its probabilities. With `probabilities_first` it prefers those, as log odds for a sigmoid.
     """
 
     learners: list[Learner]
