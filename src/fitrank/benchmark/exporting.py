@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-from fitrank.predictor import Absent
 from fitrank.runs import Run, new_folder, write_results
 lazy from fitrank.report import write_report
 
@@ -13,7 +12,7 @@ log = logging.getLogger("fitrank")
 def export(run: Run, path: Path) -> Path:
     output, stopped = run.scoring.config.output, None
     with new_folder(path) as folder:
-        if output.save_best_model and not isinstance(run.model, Absent):
+        if output.save_best_model:
             run.model.write(folder)
         write_results(run, folder)
         if output.report:

@@ -12,7 +12,7 @@ from fitrank.benchmark.planning import Plan
 from fitrank.data import Dataset
 from fitrank.metrics import Output
 from fitrank.models import Setting
-from fitrank.predictor import Absent, InMemory, Model
+from fitrank.predictor import Model, Saved
 from fitrank.ranking import Entry, Ranking
 from fitrank.runs import Refit, Refits, Run, Scenario, SettingKey, members
 from fitrank.search import Fitter, Trial
@@ -58,16 +58,18 @@ def fit_scenarios(plan: Plan, fitter: Fitter, ranking: Ranking) -> tuple[Scenari
 
 def with_model(run: Run, fits: FinalFits, dataset: Dataset) -> Run:
     scoring, frame = run.scoring, dataset.table.frame
-    card = make_card(run, frame)
+    card, weights = make_card(run, frame), list(members(run.saved).values())
 
     def model_of(trials: Sequence[Trial]) -> Model | None:
         fitted = [trial.model for trial in trials if trial.model]
-        return Model.of(fitted[0], card) if len(fitted) == len(trials) else None
+        return Model.of(fitted, card, weights) if len(fitted) == len(trials) else None
 
     if not (model := model_of(fits.to_save)):
         error = next(trial.error for trial in fits.to_save if not trial.model)
-        return replace(run, model=Absent(f"{card.label} could not be fitted once more. {error}"))
-    run, tested = replace(run, model=InMemory(model)), run.refit(run.saved)
+        return replace(
+            run, model=Saved.absent(f"{card.label} could not be fitted once more. {error}")
+        )
+    run, tested = replace(run, model=Saved.of(model)), run.refit(run.saved)
     # Only the model that has not seen the test rows can be asked about them.
     if scoring.config.output.report and tested and (unseen := model_of(fits.on_train)):
         rows = frame[[column.name for column in card.inputs]].iloc[scoring.splits.test]

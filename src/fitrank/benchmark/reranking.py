@@ -12,7 +12,7 @@ from fitrank.checks import Finding
 from fitrank.config import Config, Decision, Problems, Source, changed
 from fitrank.data import Dataset, fingerprint, positive_class
 from fitrank.errors import ConfigError, DataError
-from fitrank.predictor import Absent, Kept
+from fitrank.predictor import Saved
 from fitrank.runs import DataSummary, Run, Scoring, conclude, members
 lazy from fitrank.benchmark.fitting import fitter_for
 lazy from fitrank.benchmark.planning import Plan, candidates_of
@@ -39,7 +39,7 @@ def rerank(
     again = replace(again, model=_carried_over(run, again))
     if refit and _lacks_fits(again):
         again = _fitted(again, _dataset(run, rows), rows, cache)
-    elif not isinstance(again.model, Absent) and not _changes(run.scoring, scoring):
+    elif again.model and not _changes(run.scoring, scoring):
         again = replace(again, importance=run.importance, effects=run.effects)
     return replace(again, seconds=monotonic() - started)
 
@@ -48,7 +48,7 @@ def _lacks_fits(run: Run) -> bool:
     ranking = run.ranking
     offered = members(ranking.winner) | members(ranking.recommended)
     return (
-        isinstance(run.model, Absent)
+        not run.model
         or any(entry.status == "ok" and not run.refit(entry) for entry in ranking.entries)
         or any(each.cautious and offered.keys() - each.refits.keys() for each in run.scenarios)
     )
@@ -162,16 +162,18 @@ def _without_misfits(
     return config, []
 
 
-def _carried_over(old: Run, new: Run) -> Kept:
+def _carried_over(old: Run, new: Run) -> Saved:
     """The old model with its new rule, if it is made of the same settings as the one to save."""
     model, saved = old.model, new.saved
     before = {each.label: each for each in old.candidates}
-    if not isinstance(model, Absent) and (
+    if model and (
         (saved.label, saved.setting) == (model.card.label, model.card.setting)
         and saved.predictions.members == before[saved.label].settings[saved.setting or 0].members
     ):
-        return model.under(replace(make_card(new), profile=model.card.profile))
-    return Absent(f"{saved.label} would need a fit, and none was allowed. Rank again with refits.")
+        return model.under(make_card(new, earlier=model.card))
+    return Saved.absent(
+        f"{saved.label} would need a fit, and none was allowed. Rank again with refits."
+    )
 
 
 def _dataset(run: Run, rows: Rows) -> Dataset:

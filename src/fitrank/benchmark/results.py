@@ -1,7 +1,6 @@
 """`Results`: a finished run, as Python users hold it."""
 
 from collections.abc import Collection, Mapping
-from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -24,7 +23,7 @@ from fitrank.ranking import Agreement, Entry, agreement
 from fitrank.report import summary
 from fitrank.runs import Run, Verdict, leaderboard_frame, read_results, row_label, trials_frame
 lazy from fitrank.config import Config
-lazy from fitrank.predictor import Model
+lazy from fitrank.predictor import Estimator
 lazy from fitrank.report import Chart, charts_by_name, draw, notebook_html
 
 
@@ -54,10 +53,9 @@ class Results:
     def verdict(self) -> Verdict:
         return self._run.verdict
 
-    def best_model(self) -> Model:
+    def best_model(self) -> Estimator:
         """A fitted scikit-learn estimator: raw rows in, the user's own labels out."""
-        # A copy, so that fitting it again cannot change what `export` saves.
-        return copy(self._run.model.model)
+        return self._run.model.estimator()
 
     def oof_proba(self, label: str | None = None) -> pd.DataFrame:
         """Out-of-fold probabilities: a column for each class, and a row for each training row.

@@ -11,7 +11,6 @@ from fitrank.cli.console import Quiet, Verbose, log
 from fitrank.cli.options import MetricName, NoCache, Out, Positive, Query, TaskName, configured
 lazy from fitrank.benchmark import Plan, Rows, export, plan_run, run_plan
 lazy from fitrank.config import Source, load_config
-lazy from fitrank.predictor import Absent
 lazy from fitrank.report import progress_bar, summary, wrapped
 lazy from fitrank.runs import Run, check_free, dated_folder
 lazy from fitrank.search import start_ahead
@@ -111,7 +110,7 @@ def deliver(finished: Run, folder: Path) -> None:
     for row in finished.leaderboard:
         if row["notes"]:
             log.debug("%s: %s", row["model"], row["notes"])
-    if isinstance(finished.model, Absent):
+    if not finished.model:
         log.warning("No model is saved. %s", finished.model.reason)
     typer.echo(f"\nResults: {folder}")
 

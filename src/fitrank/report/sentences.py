@@ -6,7 +6,7 @@ from math import floor, isfinite, log10
 
 from fitrank.decisions import Constraint, Outcome
 from fitrank.errors import key
-from fitrank.ranking import Interval
+from fitrank.ranking import BLEND, Interval
 from fitrank.runs import Run, ScenarioScore, row_label
 
 _MOST_NAMED = 4
@@ -44,7 +44,7 @@ def headline(run: Run) -> list[str]:
 
 def details(run: Run) -> list[str]:
     """The decision, the other model on offer, and what would change the winner."""
-    return [*_decision(run), *_other_model(run), *_alternatives(run)]
+    return [*_decision(run), *_blend(run), *_other_model(run), *_alternatives(run)]
 
 
 def caveats(run: Run) -> list[str]:
@@ -111,9 +111,22 @@ def _other_model(run: Run) -> Iterator[str]:
         f"{other.label} is {'tied and simpler' if simpler else 'the winner'}: {' '.join(figures)}. "
         f"To save it, set {key('output.model')} to {'recommended' if simpler else 'winner'}."
     )
-    speeds = {row_label(row): row["predict_us"] for row in run.leaderboard}
-    if (its := speeds[other.label]) and (own := speeds[verdict.saved]) and "blend" in speeds:
-        yield f"It takes {its:.2g} µs to predict a row, and {verdict.saved} {own:.2g}."
+
+
+def _blend(run: Run) -> Iterator[str]:
+    """What it is made of, and what a single model that is tied with it would save."""
+    verdict, rows = run.verdict, {row_label(row): row for row in run.leaderboard}
+    if BLEND not in (verdict.winner, verdict.saved):
+        return
+    parts = [f"{label} {weight:.0%}" for label, weight in rows[BLEND]["best_params"].items()]
+    yield f"The blend is a weighted mean of {listed(parts)}."
+    singles = [label for label in (verdict.recommended, *verdict.tied) if label != BLEND]
+    if singles and all(rows[label]["predict_us"] for label in (singles[0], BLEND)):
+        alone, whole = (
+            f"{row['fit_s']:.2g} s to fit and {figure(row['predict_us'], 100)} µs to predict a row"
+            for row in (rows[singles[0]], rows[BLEND])
+        )
+        yield f"{singles[0]} alone is tied with it, and takes {alone}; the blend takes {whole}."
 
 
 def _leak(run: Run) -> Iterator[str]:

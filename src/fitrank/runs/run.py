@@ -6,7 +6,7 @@ from functools import cached_property
 from fitrank.analysis import ColumnEffect, Slice, slice_scores
 from fitrank.candidates import Candidate
 from fitrank.metrics import Output
-from fitrank.predictor import Absent, Kept
+from fitrank.predictor import Saved
 from fitrank.ranking import Entry, Predictions, Ranking
 from fitrank.runs.data_summary import DataSummary
 from fitrank.runs.leaderboard import Row, leaderboard_rows
@@ -30,7 +30,7 @@ class Run:
     scenarios: tuple[Scenario, ...]
     leaderboard: list[Row]
     verdict: Verdict
-    model: Kept = field(default=Absent("It has not been fitted."))
+    model: Saved = field(default=Saved.absent("It has not been fitted."))
     seconds: float = 0.0
     cached_trials: int = 0
     importance: dict[str, tuple[float, float]] = field(default_factory=dict)
