@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitrank.predictor.card import Card
-from fitrank.tables import Text, Values, quoted
+from fitrank.tables import Column, Text, Values, quoted
 from fitrank.training_rows import unseen
 
 # A number is far out at this many times the training range beyond it, or, in a column that kept
@@ -37,10 +37,10 @@ class Limits:
 
     def __init__(self, card: Card) -> None:
         self._ranges: dict[str, tuple[float, float]] = {}
-        self._categories, n_rows = {}, 1
+        self._categories, n_rows = list[tuple[Column, frozenset[str]]](), 1
         for column in card.inputs:
             profile = card.profile.get(column.name)
-            if profile is None or profile.untested or profile.parts:
+            if profile is None or profile.untested or profile.parts or column.name == card.time:
                 continue
             n_rows = profile.rows
             if profile.low is not None and profile.high is not None:
@@ -48,7 +48,7 @@ class Limits:
             elif profile.cuts:
                 self._ranges[column.name] = profile.cuts[0], profile.cuts[-1]
             elif column.labels and profile.lone < _OFTEN_NEW * profile.rows:
-                self._categories[column] = frozenset(column.labels)
+                self._categories.append((column, frozenset(column.labels)))
         low, high = np.reshape(list(self._ranges.values()), (-1, 2)).T[..., None]
         reach = _RANGES * np.where(high > low, high - low, np.maximum(abs(high), 1))
         self._low, self._high = low - reach, high + reach
@@ -75,9 +75,11 @@ class Limits:
                 yield Doubt(row, name, problem)
 
     def _new_categories(self, values: Values) -> Iterator[Doubt]:
-        for column, known in self._categories.items():
+        for column, known in self._categories:
             cells = values[column.name]
-            if not isinstance(cells, Text) or known.issuperset(cells.labels):
+            if not isinstance(cells, Text) or cells.labels is column.labels:
+                continue
+            if known.issuperset(cells.labels):
                 continue
             new, filled = unseen(column, cells), int((cells.codes >= 0).sum())
             if new.any() and new.sum() >= _NEARLY_ALL * filled:

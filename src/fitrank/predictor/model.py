@@ -11,7 +11,7 @@ from fitrank.predictor.card import Card
 from fitrank.predictor.doubts import Limits
 from fitrank.predictor.member import Member
 from fitrank.predictor.refusals import Refused, answer_or_refuse, count_rows
-from fitrank.tables import Text, Values, from_frame, read_rows
+from fitrank.tables import Text, Values, from_frame, read_rows, spell
 lazy from fitrank.models import Fitted
 lazy from fitrank.predictor.contributions import Contributions, Explainer
 lazy from fitrank.predictor.reference import reference_rows
@@ -56,6 +56,15 @@ class Model:
         rule = self.card.rule
         decides = rule.threshold is not None or rule.least_cost
         return self.classes is not None and (decides or self.members[0].gives[0])
+
+    @cached_property
+    def probability_columns(self) -> dict[str, int]:
+        """The name of each column of probabilities that is written out, and its class's code."""
+        if self.classes is None or not self.gives_probabilities:
+            return {}
+        if self.card.positive is not None:
+            return {"probability": self.card.positive}
+        return {f"probability_{spell(x)}": code for code, x in enumerate(self.classes.tolist())}
 
     @cached_property
     def plain_members(self) -> tuple[Member, ...]:

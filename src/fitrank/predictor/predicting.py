@@ -12,7 +12,7 @@ from fitrank.errors import ConfigError, DataError
 from fitrank.predictor.card import Card
 from fitrank.predictor.model import Model
 from fitrank.predictor.refusals import Refused
-from fitrank.tables import ReadOptions, Text, Values, read_pieces, spell
+from fitrank.tables import ReadOptions, Text, Values, read_pieces
 from fitrank.training_rows import Novelty
 
 log = logging.getLogger("fitrank")
@@ -42,12 +42,8 @@ class Extras:
         if self.interval is not None:
             intervals = card.intervals_at(self.interval)
             added["low"], added["high"] = intervals.around(output.predicted, self.interval, values)
-        if (chances := output.probabilities) is not None and classes is not None:
-            if card.positive is not None:
-                added["probability"] = chances[:, card.positive]
-            else:
-                names = (f"probability_{spell(label)}" for label in classes.tolist())
-                added |= dict(zip(names, chances.T, strict=True))
+        for name, code in model.probability_columns.items():
+            added[name] = np.asarray(output.probabilities)[:, code]
         if not self.reasons:
             return added, ""
         found = model.explain(values)

@@ -18,7 +18,7 @@ type Trust = Collection[str | type] | str
 _OBJECTS = {
     "fitrank.models.inputs": "AsGiven",
     "fitrank.models.numbering": "Numbering",
-    "fitrank.models.families.naive_forecasts": "Unchanged",
+    "fitrank.models.preprocessing.naive_forecast_model": "Unchanged",
     "fitrank.models.targets": "ScaledTarget",
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",

@@ -1,0 +1,3 @@
+"""A saved model over HTTP."""
+
+lazy from fitrank.serving.server import serve
