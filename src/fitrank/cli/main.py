@@ -15,6 +15,7 @@ from fitrank.cli import (
     rerank,
     run,
     score,
+    serve,
     upkeep,
 )
 from fitrank.cli.console import Quiet, Verbose, log, start_logging
@@ -35,6 +36,7 @@ for command in (
     run.validate,
     init.init,
     predict.predict,
+    serve.serve,
     monitor.monitor,
     rerank.rerank,
     report.report,
