@@ -59,6 +59,7 @@ WORLDS = [
 class Outcome:
     n_equals: int
     left_out: bool
+    barred: bool
     found: bool
     found_by_t: bool
     optimism: float
@@ -142,9 +143,14 @@ def measure(world: World, search: Search, seed: int) -> Outcome:
     alone = rank(judge, search.equals[:1], seed)
     on_test = score_interval(metric, *search.test, search.validation.ordered, seed)
     best = max(full, key=lambda entry: metric.sign * entry.score)
+    # A rule, and not the test, keeps out those behind a baseline that the winner is ahead of.
+    lead, blind = metric.sign * winner.score, metric.sign * ranking.best_baseline.score
+    apart = [e for e in ranking.entries if e.status != "baseline" and e.label not in ranking.tied]
+    barred = [e for e in apart if e.status == "ok" and metric.sign * e.score < blind < lead]
     return Outcome(
         len(equals),
-        left_out=len(ranking.tied) < len(equals),
+        left_out=len(apart) > len(barred),
+        barred=bool(barred),
         found="weaker" not in rank(judge, pair, seed).tied,
         found_by_t=corrected_t_test(metric.sign * (first - second)),
         optimism=metric.sign * (winner.score - search.true_scores[chosen] - shared),
@@ -257,6 +263,8 @@ def main() -> None:
     shares = ", ".join(f"{left_out[sizes == n].mean():.1%} of {n}" for n in EQUALS)
     print(f"\nAn equal is left out, over all worlds, by the number of equals: {shares}.")
     for world in WORLDS:
+        if barred := column(results[world.name], "barred").mean():
+            print(f"{world.name}: a baseline keeps an equal untied in {barred:.0%} of runs.")
         if world.race:
             work, regret = (column(results[world.name], name) for name in ("work", "regret"))
             print(

@@ -1,4 +1,4 @@
-"""Screening: find at least 98% of the malignant tumours, with the fewest false alarms.
+"""Screening: find at least 95% of the malignant tumours, with the fewest false alarms.
 
 Recall alone is won by flagging everyone. So recall is a constraint, and precision ranks.
 """
@@ -17,8 +17,8 @@ results = Benchmark(
     preprocessing="auto",
     models=["logistic_regression", "naive_bayes", "knn"],
     evaluation={"primary_metric": "precision", "metrics": ["recall", "specificity"]},
-    decision={"threshold": {"recall": 0.98}},
+    decision={"threshold": {"recall": 0.95}},
 ).run()
 
 print(results)
-print(results.curve("precision_recall").query("recall >= 0.98").head())
+print(results.curve("precision_recall").query("recall >= 0.95").head())

@@ -4,10 +4,10 @@ from decisions.worlds import stated
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from fitrank.decisions import Constraint, Policy, Samples, at_thresholds, fit_rule
-from fitrank.decisions.sweep import between, sweep
-from fitrank.decisions.thresholds import Scale
+from fitrank.decisions import Constraint, Policy, at_thresholds, curve, decide_folds, fit_rule
 from fitrank.metrics import Costs, Truth, Unscorable, get_metric
+
+AUC = get_metric("roc_auc")
 
 scores = st.sampled_from([0.0, 0.25, 0.5, 1.0]) | st.floats(0, 1)
 weights = st.sampled_from([0.0, 0.5, 1.0, 3.0])
@@ -17,25 +17,27 @@ tables = st.lists(st.tuples(scores, st.booleans(), weights), min_size=3, max_siz
 
 
 @given(tables, st.lists(scores, max_size=5))
-def test_the_sweep_equals_brute_force_with_ties_and_weights(table, others):
+def test_the_counts_at_each_threshold_equal_brute_force_with_ties_and_weights(table, others):
     score, member, weight = table
-    swept = sweep(score, weight * member, weight * ~member)
-    assert set(swept.thresholds[1:]) == set(score)
-    for threshold in [*swept.thresholds, *others]:
-        entry, flagged = swept.at(threshold), score >= threshold
-        assert swept.hits[entry] == weight[flagged & member].sum()
-        assert swept.false_alarms[entry] == weight[flagged & ~member].sum()
-    assert [swept.at(swept.cut(i)) for i in range(len(swept.hits))] == [*range(len(swept.hits))]
+    assume(weight[member].any() and weight[~member].any())
+    truth, thresholds = Truth(member * 1, 2, 1, weight), np.append(score, others)
+    assert set(curve("roc", truth, stated(score))["threshold"][1:]) == set(score[weight > 0])
+    counted = at_thresholds(truth, stated(score), thresholds)
+    flagged = score >= thresholds[:, None]
+    assert np.array_equal(counted["true_positive"], flagged @ (weight * member))
+    assert np.array_equal(counted["false_positive"], flagged @ (weight * ~member))
 
 
-@given(tables)
-def test_one_sort_gives_each_fold_the_sweep_of_the_other_folds(table):
-    score, member, weight = table
-    samples = Samples.of([1, 1, len(score) - 2], weight)
-    for fold, swept in enumerate(Scale(stated(score), 1).sweeps(member, samples)):
-        for threshold, hits in zip(swept.thresholds, swept.hits, strict=True):
-            counted = (samples.fold != fold) & member & (score >= threshold)
-            assert hits == pytest.approx(samples.weight[counted].sum())
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("bound", [Constraint("flag_rate", 0.3), Constraint("recall", 0.6)])
+def test_each_fold_is_decided_by_the_rule_of_the_other_folds_alone(bound, seed):
+    rng = np.random.default_rng(seed)
+    output, fold = stated(rng.integers(20, size=90) / 20), np.arange(90) // 30
+    truth = Truth(rng.integers(2, size=90), 2, 1, np.tile([0.5, 1, 3], 30))
+    decided = decide_folds(Policy(bound), AUC, truth, output, np.arange(4) * 30).predicted
+    for k in range(3):
+        rule = fit_rule(Policy(bound), AUC, truth.take(fold != k), output.take(fold != k))
+        assert np.array_equal(decided[fold == k], rule.apply(output.take(fold == k)).predicted)
 
 
 @given(tables, st.sampled_from([0, 1]))
@@ -75,7 +77,7 @@ def test_a_constraint_is_met_and_no_threshold_that_meets_it_does_better(table, k
         }[kind]
 
     merits = [merit for met, merit in map(measure, score) if met]
-    arguments = Policy(Constraint(kind, level)), get_metric("roc_auc")
+    arguments = Policy(Constraint(kind, level)), AUC
     truth = Truth(member * 1, 2, 1, weight)
     if not any(measure(each, margin=0)[0] for each in score):
         with pytest.raises(Unscorable):
@@ -86,7 +88,7 @@ def test_a_constraint_is_met_and_no_threshold_that_meets_it_does_better(table, k
     assert not merits or measure(threshold) == (True, max(merits))
 
 
-def test_a_cut_separates_adjacent_floats():
-    low = np.float64(0.3)
-    high = np.nextafter(low, 1)
-    assert low < between(low, high) <= high
+def test_a_threshold_separates_adjacent_floats():
+    output = stated(np.array([0.3, np.nextafter(0.3, 1)]))
+    rule = fit_rule(Policy(Constraint("flag_rate", 0.5)), AUC, Truth(np.arange(2), 2, 1), output)
+    assert rule.apply(output).predicted.tolist() == [0, 1]

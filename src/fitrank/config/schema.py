@@ -101,7 +101,7 @@ DatasetName = Literal["iris", "wine", "breast_cancer", "digits", "diabetes"]
 
 
 class Data(Section):
-    path: TableSource | None = Field(None, repr=False)
+    path: TableSource | None = Field(default=None, repr=False)
     """The table: a file, a folder or a glob of files, or a database's URL."""
     query: Text | None = None
     """The SQL that gives the rows of a database. By default, its only table."""
@@ -221,7 +221,7 @@ Split = Literal["auto", "random"]
 class Evaluation(Section):
     test_size: Share = 0.2
     """The share of rows held back to check the result."""
-    test_data: TableSource | None = Field(None, repr=False)
+    test_data: TableSource | None = Field(default=None, repr=False)
     """A second file to test on, instead of a share."""
     split: Annotated[Split, one_of("a split", Split)] = "auto"
     """random says that new rows will be a random sample, so no group or time is looked for."""
