@@ -19,7 +19,7 @@ def wants_classes(config: Config) -> bool:
     costs = decision.costs
     return config.task is None and bool(
         config.data.positive is not None
-        or decision.threshold is not None
+        or decision.threshold not in (None, "auto")
         or (costs and costs.under is None)
         or any(map(_scores_classes, [evaluation.primary_metric, *(evaluation.metrics or ())]))
         or any(map(_is_classifier, config.models or ()))
