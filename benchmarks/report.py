@@ -1,12 +1,12 @@
-"""What the report adds to a run: python -m benchmarks.report
+"""What the report adds to a run: python -m benchmarks.report [ROWS]
 
-The page is timed in a new process that has loaded the results, so its imports and templates count.
-Beside it are the same charts drawn by matplotlib, and scikit-learn's permutation importance with
-one shuffle, on all test rows.
+Times are CPU seconds. The page is timed in a new process that has loaded the results, so its
+imports and templates count. Beside it are the same charts drawn by matplotlib, which is why the
+page has SVG templates of its own, and scikit-learn's permutation importance with one shuffle, on
+as many rows as the test set has.
 """
 
 import io
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,23 +15,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn import inspection
+from sklearn.inspection import permutation_importance
 
+from benchmarks.harness import header, measure, row
 from fitrank import Benchmark
-from fitrank.analysis import effort, permutation_importance
+from fitrank.analysis import explain_columns
+from fitrank.runs import read_results
 
 PAGE = """
 import pathlib, sys, time
-import fitrank.benchmark.exporting, fitrank.report.terminal
-from fitrank.runs.storage import read_results
+from fitrank.runs import read_results
 run = read_results(sys.argv[1])
 run.ranking  # A run has this already.
-start = time.perf_counter()
-from fitrank.report.run_page import write_report
+start = time.process_time()
+from fitrank.report import write_report
 write_report(run, pathlib.Path(sys.argv[1]))
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
-CASES = [(1_000, 20, 2), (50_000, 20, 2), (50_000, 20, 7), (50_000, 20, 0), (5_000, 100, 0)]
 
 
 def make_table(n_rows: int, n_columns: int, n_classes: int) -> pd.DataFrame:
@@ -42,10 +42,10 @@ def make_table(n_rows: int, n_columns: int, n_classes: int) -> pd.DataFrame:
     return frame.assign(region=rng.choice(list("abcdef"), n_rows), y=y)
 
 
-def seconds(job, *arguments) -> float:
-    start = time.perf_counter()
+def seconds(job, *arguments) -> str:
+    start = time.process_time()
     job(*arguments)
-    return time.perf_counter() - start
+    return f"{time.process_time() - start:.2f}"
 
 
 def draw_all(results) -> None:
@@ -53,7 +53,7 @@ def draw_all(results) -> None:
         results.plot(name).savefig(io.StringIO(), format="svg")
 
 
-def measure(n_rows: int, n_columns: int, n_classes: int) -> list[str]:
+def time_case(n_rows: int, n_columns: int, n_classes: int, folder: Path) -> None:
     frame = make_table(n_rows, n_columns, n_classes)
     boosting = {"name": "lightgbm", "params": {"n_estimators": [10, 30]}}
     results = Benchmark(
@@ -63,40 +63,31 @@ def measure(n_rows: int, n_columns: int, n_classes: int) -> list[str]:
         ["naive_bayes" if n_classes else "ridge", boosting],
         preprocessing="auto",
         evaluation={"slices": ["region"]},
+        project={"n_jobs": 1},
     ).run()
-    record, model = results._run.record, results.best_model()
-    scoring, predict_us = record.scoring, record.refit(record.saved).predict_us
+    run, model = read_results(results.export(folder)), results.best_model()
+    scoring, predict_us = run.scoring, run.refit(run.saved).predict_us
     test = frame.iloc[scoring.splits.test]
-    given = (model, model.typed(test), scoring.test_truth, scoring.metric, scoring.seed, predict_us)
-    importance = seconds(permutation_importance, *given)
-    with tempfile.TemporaryDirectory() as parent:
-        folder = results.export(Path(parent) / "run")
-        page = float(subprocess.check_output([sys.executable, "-c", PAGE, folder]))
-        size = (folder / "report.html").stat().st_size
-    peer = seconds(
-        partial(inspection.permutation_importance, n_repeats=1),
-        model,
-        test.drop(columns="y"),
-        test.y,
-    )
-    return [
+    rows = test.drop(columns="y")
+    asked = (model.own_output, run.saved.rule, rows, scoring.test_truth, scoring.metric)
+    row(
         f"{n_rows:,} × {n_columns}, {f'{n_classes} classes' if n_classes else 'regression'}",
-        f"{page + importance:.2f}",
-        f"{page:.2f}",
-        f"{importance:.2f} ({effort(len(test), n_columns, predict_us)[0]:,} rows)",
-        f"{size / 1000:.0f}",
-        f"{seconds(draw_all, results):.1f}",
-        f"{peer:.1f} ({len(test):,} rows)",
-    ]
+        f"{measure(sys.executable, '-c', PAGE, folder, memory=False).json:.2f}",
+        seconds(draw_all, results),
+        f"{(folder / 'report.html').stat().st_size / 1000:.0f}",
+        seconds(explain_columns, *asked, scoring.seed, predict_us),
+        seconds(partial(permutation_importance, n_repeats=1), model, rows, test.y),
+    )
 
 
-def main() -> None:
-    header = ["Table", "Added, s", "Page, s", "Importance, s", "Page, kB"]
-    header += ["matplotlib charts, s", "scikit-learn importance, s"]
-    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for case in CASES:
-        print(f"| {' | '.join(measure(*case))} |", flush=True)
+def main(n_rows: int = 20_000) -> None:
+    times = ("Page, s", "matplotlib charts, s", "Page, kB")
+    header("Table", *times, "Importance and effects, s", "scikit-learn importance, s")
+    cases = [(1_000, 20, 2), (n_rows, 20, 2), (n_rows, 20, 7), (n_rows // 4, 100, 0)]
+    with tempfile.TemporaryDirectory() as parent:
+        for number, case in enumerate(cases):
+            time_case(*case, Path(parent) / str(number))
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

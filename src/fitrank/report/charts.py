@@ -135,6 +135,12 @@ class Grid(Chart):
     shades: Sequence[Numbers] | np.ndarray | None = None
     over: str = ""
 
+    @property
+    def crowded(self) -> bool:
+        """Whether the columns' names, wrapped at spaces, are too wide for a phone."""
+        longest = (max(map(len, name.split()), default=0) for name in self.header[1:])
+        return len(self.header) > 3 and sum(longest) > 32
+
 
 @dataclass(frozen=True)
 class Section:

@@ -80,9 +80,10 @@ def _effect(run: Run, effect: ColumnEffect, axis_covers: tuple[float, float]) ->
             [value, *(f"{share:.0%}" for share in row)]
             for value, row in zip(effect.values, means[:, codes], strict=True)
         ]
-        reading = f"The mean {what}, if every row had that value, for the classes that move most."
+        reading = f"The mean {what} if every row had that value."
+        over = "Class" if len(codes) == len(names) else "The classes that move most"
         header = ["Value", *(names[code] for code in codes)]
-        return Grid(name, title, reading, header, rows, means[:, codes], over="Class")
+        return Grid(name, title, reading, header, rows, means[:, codes], over=over)
     code = _position(run)
     average, label = effect.average[code], f"Mean predicted {clipped(run.scoring.target.name, 30)}"
     if truth.n_classes:

@@ -21,7 +21,7 @@ def mistakes_section(run: Run) -> Section:
         f"These are {saved.label}'s answers for {len(validation.rows) // validation.repeats:,} "
         "training rows, each given by a fit that had not seen the row."
     ]
-    if (own := run.verdict.scenarios) and own[0].score != run.verdict.expected:
+    if promises_harder_rows(run):
         notes.append(
             "The figure at the top is for harder rows, so expect more mistakes than these."
         )
@@ -37,6 +37,12 @@ def mistakes_section(run: Run) -> Section:
     if 2 < len(names) <= _MOST_IN_MATRIX and (costs := validation.truth.costs):
         charts.append(_prices(np.asarray(costs.cells), names))
     return Section("Mistakes", charts, notes)
+
+
+def promises_harder_rows(run: Run) -> bool:
+    """Whether the expected score is for new groups or later times, which the folds are not."""
+    scenarios = run.verdict.scenarios
+    return bool(scenarios) and scenarios[0].score != run.verdict.expected
 
 
 def class_names(run: Run) -> list[str]:

@@ -1,11 +1,12 @@
 """The report's first screen: which model to use, what it will cost, against what, and how sure."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fitrank.decisions import Constraint
 from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone, clipped
-from fitrank.report.mistake_charts import class_names
+from fitrank.report.mistake_charts import class_names, promises_harder_rows
 from fitrank.report.prices import prices_in_words
 from fitrank.report.sentences import baseline_in_words, caveats, figure, listed, rows_in_words
 from fitrank.runs import Run
@@ -59,14 +60,12 @@ def _found(run: Run, code: str) -> bool:
 
 def _beats_baseline(run: Run) -> bool:
     """The finding judges rows like the folds'. On harder ones, the whole interval must be ahead."""
-    lazy, verdict, sign = run.ranking.best_baseline, run.verdict, run.scoring.metric.sign
+    lazy, expected, sign = run.ranking.best_baseline, run.verdict.expected, run.scoring.metric.sign
     if _found(run, "no-better-than-baseline"):
         return False
     if not lazy or lazy.score is None:
         return True
-    expected = verdict.expected
-    harder = bool(verdict.scenarios) and verdict.scenarios[0].score != expected
-    scores = (expected.low, expected.high) if harder else (expected.value,)
+    scores = (expected.low, expected.high) if promises_harder_rows(run) else (expected.value,)
     return all(sign * (score - lazy.score) > 0 for score in scores)
 
 
@@ -110,6 +109,7 @@ def _figures(run: Run) -> Iterator[Tile]:
     rows = next((rows_in_words(each) for each in kinds if each.score == expected), "on new rows")
     reach = f"Likely {low} to {high} {rows}." if low != high else f"That is {rows}."
     name = "cost a row" if metric.needs_costs else metric.name.replace("_", " ")
+    name = re.sub(r"\b(roc|auc|f1|r2|wape|mase)\b", lambda found: found[0].upper(), name)
     yield f"Expected {name}", value, reach
     if lazy and lazy.score is not None:
         told = f"{baseline_in_words(run, lazy.label)}."
@@ -146,7 +146,7 @@ def _leaks(run: Run) -> bool:
 
 def _test(run: Run) -> Iterator[str]:
     expected, test = run.verdict.expected, run.verdict.test
-    if test is None:
+    if test is None or promises_harder_rows(run):
         return
     check = f"A check on {len(run.scoring.splits.test):,} held-back rows"
     if test.low <= expected.high and expected.low <= test.high and not _found(run, "test-gap"):

@@ -30,6 +30,11 @@ def slices_section(run: Run) -> Section:
             "No slice differs from the others by more than chance explains. A wide interval can "
             "still hide a gap that matters."
         )
+    elif any("flag_rate" in part.gaps for part in run.slices):
+        note += (
+            " A flag rate also differs where the true cases are more common. Recall and the false "
+            "positive rate compare like with like."
+        )
     return Section("Slices", charts, [note], findings=gaps)
 
 
