@@ -4,6 +4,7 @@ import html
 import re
 
 import numpy as np
+import pandas as pd
 from report import cases
 from report.cases import COSTS, case
 
@@ -57,6 +58,17 @@ def test_a_gain_that_new_groups_would_not_see_is_not_called_clear(tmp_path):
     assert re.search(r'Likely [\d.]+ to [\d.]+ for a new "person"', said)
     assert "for rows like these" in said and "Not proven" in said
     assert "expect more mistakes than these" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_forecast_is_set_against_the_naive_one_and_not_the_mean(tmp_path):
+    month = np.arange(240)
+    frame = pd.DataFrame({"day": pd.date_range("2000-01-01", periods=240, freq="MS")})
+    y = 100 + 30 * np.sin(month * np.pi / 6) + np.random.default_rng(0).normal(size=240)
+    results = cases.run(frame, y, ["seasonal_trend", "seasonal_naive"], time="day")
+    scores = results.leaderboard().set_index("model").cv_root_mean_squared_error
+    naive = figure(scores["seasonal_naive"], results.verdict().expected.value)
+    said = first_screen(results.export(tmp_path / "run"))
+    assert f"Without a model {naive} Repeating the last season." in said
 
 
 def test_a_limit_is_stated(tmp_path):

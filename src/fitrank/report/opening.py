@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fitrank.decisions import Constraint
+from fitrank.ranking import Entry
 from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone, clipped
 from fitrank.report.mistake_charts import class_names, promises_harder_rows
 from fitrank.report.prices import prices_in_words
@@ -17,6 +18,10 @@ _LIMITS = frozendict(
     recall="At least {} of the cases are to be caught.",
     precision="At least {} of the flags are to be right.",
     flag_rate="At most {} of the rows are to be flagged.",
+)
+_NAIVE = frozendict(
+    last_value="Repeating the last value",
+    seasonal_naive="Repeating the last season",
 )
 
 
@@ -35,12 +40,14 @@ class Opening:
 
 def opening(run: Run) -> Opening:
     metric, target = run.scoring.metric, clipped(run.scoring.target.name)
-    members, proven = run.saved.predictions.members, _beats_baseline(run)
+    members, proven = run.saved.predictions.members, _beats_rival(run)
     model = f"a blend of {len(members)} models" if members else run.saved.label
     tone, word, reason = _confidence(run)
     title = f"Use {model} to predict “{target}”"
     if not proven:
-        title = f"No model clearly beats a blind answer for “{target}”"
+        naive = (rival := _rival(run)) and rival.label in _NAIVE
+        blind = "a naive forecast" if naive else "a blind answer"
+        title = f"No model clearly beats {blind} for “{target}”"
     meaning = "" if metric.needs_costs else f"{metric.name}: {metric.summary}"
     better = f"{'Higher' if metric.greater_is_better else 'Lower'} is better."
     return Opening(
@@ -58,15 +65,23 @@ def _found(run: Run, code: str) -> bool:
     return any(finding.code == code for finding in run.verdict.findings)
 
 
-def _beats_baseline(run: Run) -> bool:
+def _rival(run: Run) -> Entry | None:
+    """What one would do without a model. A forecaster would repeat the past, not its mean."""
+    ranking, sign = run.ranking, run.scoring.metric.sign
+    naive = [each for each in ranking.entries if each.label in _NAIVE and each.status == "ok"]
+    rivals = filter(None, [ranking.best_baseline, *(() if run.saved.label in _NAIVE else naive)])
+    return max(rivals, key=lambda each: sign * (each.score or 0), default=None)
+
+
+def _beats_rival(run: Run) -> bool:
     """The finding judges rows like the folds'. On harder ones, the whole interval must be ahead."""
-    lazy, expected, sign = run.ranking.best_baseline, run.verdict.expected, run.scoring.metric.sign
-    if _found(run, "no-better-than-baseline"):
+    rival, expected, sign = _rival(run), run.verdict.expected, run.scoring.metric.sign
+    if _found(run, "no-better-than-baseline") or (rival and rival.label in run.verdict.tied):
         return False
-    if not lazy or lazy.score is None:
+    if not rival or rival.score is None:
         return True
     scores = (expected.low, expected.high) if promises_harder_rows(run) else (expected.value,)
-    return all(sign * (score - lazy.score) > 0 for score in scores)
+    return all(sign * (score - rival.score) > 0 for score in scores)
 
 
 def _place(run: Run, subject: str) -> Iterator[str]:
@@ -103,7 +118,7 @@ def _decision(run: Run) -> Iterator[str]:
 
 
 def _figures(run: Run) -> Iterator[Tile]:
-    metric, expected, lazy = run.scoring.metric, run.verdict.expected, run.ranking.best_baseline
+    metric, expected, rival = run.scoring.metric, run.verdict.expected, _rival(run)
     value, low, high = (figure(x, expected.value) for x in vars(expected).values())
     kinds = (each for each in run.verdict.scenarios if each.kind in ("new_groups", "later"))
     rows = next((rows_in_words(each) for each in kinds if each.score == expected), "on new rows")
@@ -111,12 +126,12 @@ def _figures(run: Run) -> Iterator[Tile]:
     name = "cost a row" if metric.needs_costs else metric.name.replace("_", " ")
     name = re.sub(r"\b(roc|auc|f1|r2|wape|mase)\b", lambda found: found[0].upper(), name)
     yield f"Expected {name}", value, reach
-    if lazy and lazy.score is not None:
-        told = f"{baseline_in_words(run, lazy.label)}."
-        if not metric.greater_is_better and 0 <= expected.value < lazy.score:
+    if rival and rival.score is not None:
+        told = f"{_NAIVE.get(rival.label) or baseline_in_words(run, rival.label)}."
+        if not metric.greater_is_better and 0 <= expected.value < rival.score:
             saves = "saves" if metric.needs_costs else "lowers that by"
-            told += f" The model {saves} about {1 - expected.value / lazy.score:.0%}."
-        yield "Without a model", figure(lazy.score, expected.value), told
+            told += f" The model {saves} about {1 - expected.value / rival.score:.0%}."
+        yield "Without a model", figure(rival.score, expected.value), told
     summed = run.verdict.outcome
     if summed and summed.cost is not None and not metric.needs_costs:
         blind = figure(summed.do_nothing_cost or 0, summed.cost)
@@ -125,7 +140,7 @@ def _figures(run: Run) -> Iterator[Tile]:
 
 def _confidence(run: Run) -> tuple[Tone, str, str]:
     """The gravest doubt speaks."""
-    if not _beats_baseline(run):
+    if not _beats_rival(run):
         return "red", "Not proven", "Any gain over using no model could be chance."
     if not run.scoring.metric.resamplable:
         return "orange", "Not measured", "This metric has no intervals."
@@ -156,11 +171,11 @@ def _test(run: Run) -> Iterator[str]:
 
 
 def _comparison(run: Run) -> Strips | None:
-    expected, lazy = run.verdict.expected, run.ranking.best_baseline
-    if not lazy or lazy.score is None:
+    expected, rival = run.verdict.expected, _rival(run)
+    if not rival or rival.score is None:
         return None
     strips = [
         Strip("With the model", expected.value, "", (expected.low, expected.high)),
-        Strip("Without", lazy.score, "", tone="grey"),
+        Strip("Without", rival.score, "", tone="grey"),
     ]
     return Strips("", "", "", Axis(""), strips, Guide("", 0.0), bars=True)
