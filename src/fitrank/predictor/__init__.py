@@ -14,7 +14,6 @@ lazy from fitrank.predictor.intervals import Intervals, fit_intervals
 lazy from fitrank.predictor.libraries import FORMAT, versions
 lazy from fitrank.predictor.model import Model
 lazy from fitrank.predictor.model_file import MODEL_FILE, open_model
-lazy from fitrank.predictor.moving import Absent, InMemory, Kept, kept_in
 lazy from fitrank.predictor.predicting import Extras, are_predictions, predicted_pieces
 lazy from fitrank.predictor.refusals import Refused, take
 lazy from fitrank.predictor.saved import Saved

@@ -16,6 +16,9 @@ lazy from fitrank.models.stored import (
     stored_pipeline,
 )
 
+# A field's annotation is evaluated at once, and an alias is not.
+type Live = Pipeline
+
 # XGBoost works in single precision.
 _TOLERANCE = 1e-4
 
@@ -26,7 +29,7 @@ class Member:
 
     classes: np.ndarray | None
     present: np.ndarray | None
-    live: Pipeline | None = None
+    live: Live | None = None
     stored: StoredPipeline | None = None
 
     @cached_property

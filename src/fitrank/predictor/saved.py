@@ -60,10 +60,6 @@ class Saved:
     def under(self, card: Card) -> Saved:
         return replace(self, _card=card)
 
-    @property
-    def model(self) -> Estimator:
-        return self.estimator()
-
     @cached_property
     def _model(self) -> Model:
         if (source := self._source) is None:

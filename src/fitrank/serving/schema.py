@@ -19,9 +19,8 @@ def describe_predict(model: Model, extras: Extras, warning_header: str) -> Schem
     }
     refusal = _json({"type": "object", "properties": {"detail": {"type": "string"}}})
     warning = {"description": "A JSON list of signs that rows were misread.", "schema": {}}
-    parameters = [
-        _parameter("reasons", {"type": "integer", "minimum": 0, "default": extras.reasons})
-    ]
+    count = {"type": "integer", "minimum": 0, "default": extras.reasons}
+    parameters = [_parameter("reasons", count)]
     if model.card.intervals:
         level = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
         parameters.append(_parameter("interval", level))
