@@ -40,6 +40,7 @@ class _Entry:
     error: str
     trial_scores: tuple[tuple[float, ...], ...]
     setting_errors: tuple[str, ...]
+    shortfall: str
 
 
 @dataclass(frozen=True)
