@@ -88,8 +88,10 @@ def _settings(
     if len(tried) > room:
         raise ConfigError(f"The run would pass the limit of {MAX_SETTINGS:,} settings.")
 
-    # A reduction works on magnitudes, which category codes are not.
-    form = spec.preprocessing or (family.form if transformer is None else "scaled")
+    form = spec.preprocessing or family.form
+    if transformer is not None and form not in ("none", "smooth"):
+        # A reduction works on magnitudes, which category codes are not.
+        form = "scaled"
     steps, needs = preprocessing.steps_for(estimator, form, named=bool(family.grids))
     if transformer is not None:
         steps = [*steps, ("reduction", seeded(transformer, seed))]

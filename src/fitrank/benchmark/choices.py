@@ -73,6 +73,11 @@ def _check_model(spec: ModelSpec, config: Config, task: str) -> Iterator[Problem
         yield from _unknown(("params", at) if several else ("params",), grid, valid, family.name)
     if spec.calibrate and task == "regression":
         yield ("calibrate",), "Calibration is for classes, and this task is regression."
+    if spec.preprocessing not in (None, "none") and config.preprocessing != "auto":
+        yield (
+            ("preprocessing",),
+            f"{spec.preprocessing} is a form of auto. Set preprocessing: auto.",
+        )
     if spec.target and task == "classification":
         yield ("target",), "Only a number can be rescaled, and this task is classification."
     if spec.early_stopping and not kin.stopping:

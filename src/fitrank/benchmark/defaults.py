@@ -1,15 +1,29 @@
 """What "choose for me" settles, and its counterpart for a configuration that lists models."""
 
+from typing import Any
+
 import numpy as np
 
 from fitrank.benchmark.choices import is_auto
+from fitrank.benchmark.features import forecasts_for
 from fitrank.config import Config, ModelSpec, changed
 from fitrank.data import Dataset, Splits
+from fitrank.metrics import Metric, get_metric
 from fitrank.models import Shape, draws_to_fill, portfolio
 from fitrank.tables import Column
 
 # Below this share of an even split, a class is rare enough for class weights to be worth trying.
 _RARE = 0.7
+_SKEWED = 0.8
+_ABSOLUTE = (
+    *("mean_absolute_error", "median_absolute_error", "d2_absolute_error_score", "wape", "mase"),
+)
+_RATIOS = (
+    "mean_absolute_percentage_error",
+    "root_mean_squared_log_error",
+    "mean_squared_log_error",
+)
+_POWERS = frozendict(mean_poisson_deviance=1, mean_tweedie_deviance=1.5, mean_gamma_deviance=2)
 
 
 def wants_portfolio(config: Config) -> bool:
@@ -33,32 +47,48 @@ def with_portfolio(
     config: Config, dataset: Dataset, splits: Splits, inputs: tuple[Column, ...]
 ) -> tuple[Config, str]:
     """With the models that suit the table, and the reason for them."""
-    shape, evaluation = _shape(config, dataset, splits, inputs), config.evaluation
-    if shape.open_ended and "n_iter" not in evaluation.model_fields_set:
-        assert evaluation.time_budget is not None
-        config = changed(config, evaluation={"n_iter": draws_to_fill(evaluation.time_budget)})
+    evaluation, y = config.evaluation, dataset.target.values[splits.train]
+    metric = get_metric(str(evaluation.primary_metric))
+    shape = Shape(
+        n_rows=len(y),
+        n_columns=len(inputs),
+        seconds=evaluation.time_budget if evaluation.search == "race" else None,
+        **_of_classes(config, metric, y)
+        if len(dataset.target.classes)
+        else _of_numbers(config, metric, y),
+    )
+    if shape.seconds and "n_iter" not in evaluation.model_fields_set:
+        config = changed(config, evaluation={"n_iter": draws_to_fill(shape.seconds)})
     specs, reason = portfolio(shape)
-    chosen, listed = [ModelSpec.model_validate(spec) for spec in specs], config.models or []
+    specs += [{"name": name} for name in forecasts_for(config, dataset, inputs)]
+    steps_of_own = {} if config.preprocessing == "auto" else {"preprocessing": None}
+    chosen = [ModelSpec.model_validate(spec | steps_of_own) for spec in specs]
     # The user's own come first, so that they keep their names.
-    return changed(config, models=[*(s for s in listed if not is_auto(s)), *chosen]), reason
+    listed = [spec for spec in config.models or () if not is_auto(spec)]
+    return changed(config, models=[*listed, *chosen]), reason
 
 
-def _shape(config: Config, dataset: Dataset, splits: Splits, inputs: tuple[Column, ...]) -> Shape:
-    target, decision = dataset.target, config.decision
-    n_classes, metric = len(target.classes), str(config.evaluation.primary_metric)
-    family = metric.partition("@")[0]
-    rare = n_classes > 0 and target.counts.min() < _RARE * len(dataset) / n_classes
-    by_class = family.endswith(("macro", "balanced_accuracy", "corrcoef", "kappa"))
-    by_class |= family in ("f1", "fbeta", "recall", "jaccard")
+def _of_classes(config: Config, metric: Metric, y: np.ndarray) -> dict[str, Any]:
+    counts, decision = np.bincount(y, minlength=2), config.decision
+    rare = counts.min() < _RARE * counts.mean()
+    by_class = metric.family.endswith(("macro", "balanced_accuracy", "corrcoef", "kappa"))
+    by_class |= metric.family in ("f1", "fbeta", "recall", "jaccard")
     # A tuned threshold does the work of class weights.
     lopsided = bool(rare and by_class and decision.threshold is None and not decision.costs)
-    y, evaluation = target.values[splits.train], config.evaluation
-    return Shape(
-        len(y),
-        len(inputs),
-        n_classes,
-        int(np.bincount(y, minlength=n_classes).min()) if n_classes else 0,
-        float(y.std()) or 1.0,
-        lopsided,
-        open_ended=evaluation.time_budget is not None and evaluation.search == "race",
-    )
+    return {"n_classes": len(counts), "lopsided": lopsided}
+
+
+def _of_numbers(config: Config, metric: Metric, y: np.ndarray) -> dict[str, Any]:
+    quantile, costs = 0.5 if metric.family in _ABSOLUTE else None, config.decision.costs
+    if metric.family == "pinball":
+        quantile = metric.argument
+    elif metric.needs_costs and costs and costs.under and costs.over:
+        quantile = round(costs.under / (costs.under + costs.over), 4)
+    power = metric.argument if metric.argument is not None else _POWERS.get(metric.family)
+    skew = np.mean(((y - y.mean()) / (y.std() or 1)) ** 3)
+    return {
+        "least": float(y.min()),
+        "skewed": bool(skew > _SKEWED or metric.family in _RATIOS),
+        "quantile": quantile if quantile and quantile < 1 else None,
+        "power": power if metric.family in _POWERS and power and power >= 1 else None,
+    }

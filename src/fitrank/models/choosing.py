@@ -1,61 +1,84 @@
-"""The models that "choose for me" tries on a table of a given shape."""
+"""The portfolio: a few unlike learners with strong defaults, chosen by the table's shape.
+
+Each is a candidate of its own, so that the blend can draw on all of them. Apart from the boosters'
+rounds, and the penalties that one fit serves, there is little to search.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-Spec = dict[str, Any]
+type Spec = dict[str, Any]
 
-# The most training rows for which each kind of model is worth its time.
-_KERNEL_ROWS = 1_500
-_NEIGHBOUR_ROWS = 5_000
-_FOREST_ROWS = 10_000
-# Past these, in rows times columns times classes, boosting tries fewer settings, and then one.
-_LARGE, _HUGE = 5_000_000, 100_000_000
-_WIDE = 100
-_SAMPLED = {"subsample": 0.8, "subsample_freq": 1}
+# Training rows. Up to the first, every fold shares one number of rounds, which spends no rows on
+# watching the loss. Past it, stopping early costs less.
+_FEW_ROWS, _SMALL_ROWS, _FOREST_ROWS, _KERNEL_ROWS = 1_000, 5_000, 10_000, 20_000
+# Rows times columns times classes. Past each, fewer models are worth their time.
+_MEDIUM, _LARGE, _HUGE = 1_500_000, 5_000_000, 100_000_000
+_WIDE = 150
+_SAMPLED = frozendict(subsample=0.8, subsample_freq=1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Shape:
-    """`spread` is the standard deviation of a numeric target.
-
-    `lopsided` says that the metric counts a rare class for more than its share of the rows.
-    `open_ended` says that a time budget, and not the length of the list, will end the search.
-    """
-
     n_rows: int
     n_columns: int
-    n_classes: int
-    smallest_class: int = 0
-    spread: float = 1.0
+    n_classes: int = 0
     lopsided: bool = False
-    open_ended: bool = False
+    """The metric counts a rare class for more than its share of the rows."""
+    least: float = -1.0
+    """The smallest value of a numeric target."""
+    skewed: bool = False
+    """The target has a long tail to the right, or the metric measures errors as ratios."""
+    quantile: float | None = None
+    """The quantile that the metric rewards, if that is not the mean."""
+    power: float | None = None
+    """Of the metric, if it is a deviance that takes only positive predictions."""
+    seconds: float | None = None
+    """The time budget, if it and not the length of the list will end the search."""
+
+    @property
+    def outputs(self) -> int:
+        return self.n_classes if self.n_classes > 2 else 1
 
     @property
     def work(self) -> int:
-        return self.n_rows * self.n_columns * (self.n_classes if self.n_classes > 2 else 1)
+        return self.n_rows * self.n_columns * self.outputs
 
     @property
-    def balance(self) -> Spec:
-        return {"class_weight": [None, "balanced"]} if self.lopsided else {}
+    def wide(self) -> bool:
+        return self.n_columns > _WIDE
+
+    @property
+    def multiplicative(self) -> bool:
+        return self.least >= 0 and (self.skewed or self.power is not None)
+
+    @property
+    def patience(self) -> int:
+        """How many times its usual effort each learner can spend within the budget."""
+        usual_s = 4 + self.work / 15_000
+        return int(min(4, max(1, (self.seconds or 0) / usual_s / 3)))
 
 
 def portfolio(shape: Shape) -> tuple[list[Spec], str]:
     """The `models` section, and the reason for it."""
-    by_size = {
-        "forests": (_FOREST_ROWS, _forests),
-        "nearest neighbours": (_NEIGHBOUR_ROWS, _neighbours),
-        "kernel methods": (_KERNEL_ROWS, _kernels),
+    models = [*_linear(shape), *_boosted(shape)]
+    limits = {
+        "additive models": (_additive, not shape.wide and shape.work <= _MEDIUM),
+        "kernel models": (_kernels, shape.n_rows <= _KERNEL_ROWS and shape.work <= _LARGE),
+        "forests": (_forests, shape.n_rows <= _FOREST_ROWS and shape.work <= _LARGE),
     }
-    models = [_linear(shape), _boosted(shape)]
-    for most, specs in by_size.values():
-        models += specs(shape) if shape.n_rows <= most else ()
-    names = ", ".join(model["name"] for model in models)
+    for specs, fits in limits.values():
+        models += specs(shape) if fits else ()
+    if shape.patience > 1 and shape.work <= _MEDIUM:
+        models += _networks(shape)
+    names = ", ".join(dict.fromkeys(model["name"] for model in models))
     reason = (
         f"The models are {names}, which suit {shape.n_rows:,} rows by {shape.n_columns:,} columns."
     )
-    if too_slow := [kind for kind, (most, _) in by_size.items() if shape.n_rows > most]:
+    if shape.multiplicative:
+        reason += " Some let effects multiply, which suits this target."
+    if too_slow := [kind for kind, (_, fits) in limits.items() if not fits]:
         reason += f" Left out, as slow at this size: {', '.join(too_slow)}."
     return models, reason
 
@@ -65,83 +88,189 @@ def draws_to_fill(seconds: float) -> int:
     return int(min(1000, max(20, 4 * seconds)))
 
 
-def _linear(shape: Shape) -> Spec:
-    if not shape.n_classes:
-        return {"name": "ridge", "params": {"alpha": [0.1, 1, 10, 100, 1000]}}
-    strengths = [1] if shape.work > _LARGE else [0.1, 1, 10, 0.01]
-    return {"name": "logistic_regression", "params": {"C": strengths, **shape.balance}}
+def _spec(shape: Shape, name: str, params: Any, target: str = "standard", **options: Any) -> Spec:
+    """A target in standard units makes every penalty and tolerance independent of the user's."""
+    rescaled = {} if shape.n_classes else {"target": target}
+    return {"name": name, "params": params, **rescaled, **options}
 
 
-def _boosted(shape: Shape) -> Spec:
-    deep = {"num_leaves": 100, "min_child_samples": 5, "colsample_bytree": 0.7, **_SAMPLED}
-    middling = {"num_leaves": 31, "min_child_samples": 10, "colsample_bytree": 0.6}
-    modest = {"num_leaves": 10, "min_child_samples": 10, "colsample_bytree": 0.5, **_SAMPLED}
-    stumpy = {"num_leaves": 4, "min_child_samples": 10, "colsample_bytree": 0.5, **_SAMPLED}
-    random = {"num_leaves": 8, "min_child_samples": 5, "colsample_bytree": 0.8, "extra_trees": True}
-    # Where the target has little noise, sampling and penalties only get in the way.
-    exact = {"num_leaves": 64, "min_child_samples": 3, "reg_lambda": 0, "learning_rate": 0.1}
-    trees: list[Any] = [modest, random, stumpy, exact | {"num_leaves": 16}, middling]
-    if shape.n_rows > 3_000:
-        trees = [middling, modest, exact, deep, random | {"num_leaves": 31}, stumpy]
-    if shape.work > _LARGE:
-        trees = [middling] if shape.work > _HUGE else [middling, deep]
-    common = {
-        "n_estimators": 1500,
-        "learning_rate": 0.12 if shape.work > _LARGE else 0.07,
-        "reg_lambda": 3,
-        # Splitting off one category at a time overfits less than sorting them by the target.
-        "max_cat_to_onehot": 32,
-    }
-    few = (
-        {"colsample_bytree": round(max(0.1, 30 / shape.n_columns), 2)}
-        if shape.n_columns > _WIDE
-        else {}
-    )
-    tiny = {"min_child_samples": 3} if shape.n_rows < 100 else {}
-    grids = [_grid(common | each | few | tiny) | shape.balance for each in trees]
-    if shape.open_ended:
-        most_leaves = int(min(255, max(8, shape.n_rows / 30)))
-        ranges = {
-            "n_estimators": [3000],
-            "learning_rate": {"log_uniform": [0.02, 0.06]},
-            "num_leaves": sorted({min(most_leaves, n) for n in (4, 6, 10, 16, 31, 63, 127, 255)}),
-            "min_child_samples": [3, 5, 10, 20, 40],
-            "colsample_bytree": [0.3, 0.45, 0.6, 0.8, 1.0],
-            "reg_lambda": {"log_uniform": [0.03, 20]},
-            "extra_trees": [False, True],
-        }
-        grids.append(_grid(common | _SAMPLED) | ranges | _grid(few) | shape.balance)
-    return {"name": "lightgbm", "params": grids, "early_stopping": True}
-
-
-def _forests(shape: Shape) -> Iterator[Spec]:
-    # Every node holds a number for each class, so many classes need larger leaves to fit in memory.
-    leaf = max(1, shape.n_rows * shape.n_classes // 50_000)
-
-    def grid(share: float, least: int) -> Spec:
-        tried = share if shape.n_columns * share <= 30 else max(30, int(shape.n_columns**0.5))
-        values = {"n_estimators": 120, "max_features": tried, "min_samples_leaf": max(leaf, least)}
-        # Class weights change nothing in a leaf of one row.
-        return _grid(values) | (shape.balance if least > 1 else {})
-
-    yield {"name": "extra_trees", "params": [grid(1.0, 1), grid(0.4, 4)]}
-    yield {"name": "random_forest", "params": grid(0.33, 3)}
-
-
-def _neighbours(shape: Shape) -> Iterator[Spec]:
-    if (sizes := [k for k in (3, 7, 15, 31) if 4 * k < shape.n_rows]) and shape.n_columns <= _WIDE:
-        yield {"name": "knn", "params": {"n_neighbors": sizes, "weights": ["distance"]}}
-
-
-def _kernels(shape: Shape) -> Iterator[Spec]:
-    if not shape.n_classes:
-        # Both parameters are in the target's units.
-        C = [float(f"{each * shape.spread:.2g}") for each in (1, 10)]
-        yield {"name": "svr", "params": {"C": C, "epsilon": [float(f"{shape.spread / 10:.2g}")]}}
-    elif shape.smallest_class >= 10:
-        # Calibrated, so that whichever model is saved gives probabilities.
-        yield {"name": "svm", "params": {"C": [1, 10]}, "calibrate": "sigmoid"}
+def _balance(shape: Shape, prefix: str = "") -> Spec:
+    return {f"{prefix}class_weight": [None, "balanced"]} if shape.lopsided else {}
 
 
 def _grid(values: Spec) -> Spec:
     return {name: [value] for name, value in values.items()}
+
+
+def _linear(shape: Shape) -> Iterator[Spec]:
+    form = {"preprocessing": "smooth"} if shape.work <= _LARGE else {}
+    sparse = shape.wide and shape.work <= _LARGE
+    if shape.n_classes:
+        alphas = [1] if shape.work > _LARGE else [0.1, 1, 10, 100, *[1000] * shape.wide]
+        yield _spec(shape, "logistic_regression", {"alpha": alphas} | _balance(shape), **form)
+        if sparse:
+            few = {"alpha": [round(share * shape.n_rows**0.5, 2) for share in (1, 0.5, 0.2)]}
+            params = few | {"l1_ratio": [0.9], "tol": [0.001]} | _balance(shape)
+            yield _spec(shape, "logistic_regression", params, **form)
+    elif shape.power is not None:
+        params = {"alpha": [round(total / shape.n_rows, 8) for total in (100, 10, 0.1)]}
+        yield _spec(shape, "tweedie", params | {"power": [shape.power]}, "relative", **form)
+    else:
+        alphas = [1e-6, 1e-4, 0.01, 0.1, 1, 3, 10, 30, 100, 300, 1000, 10_000]
+        yield _spec(shape, "ridge", {"alpha": alphas}, **form)
+        if sparse:
+            params = {"alpha": [0.2, 0.1, 0.05, 0.02], "l1_ratio": [0.9], "tol": [0.001]}
+            yield _spec(shape, "elastic_net", params, **form)
+
+
+def _additive(shape: Shape) -> Iterator[Spec]:
+    pieces = {"splines__n_pieces": [8 if shape.n_rows <= _FEW_ROWS else 16]}
+    alphas = [0.3, 2, 10, 50] if shape.n_classes else [0.01, 0.1, 1, 3, 10, 30, 100, 300]
+    params = pieces | {"linear__alpha": alphas} | _balance(shape, "linear__")
+    if shape.power is None:
+        yield _spec(shape, "gam", params)
+    if shape.multiplicative and shape.least > 0:
+        yield _spec(shape, "gam", params, "log")
+    if shape.multiplicative and (shape.least == 0 or shape.power is not None):
+        alphas = [round(total / shape.n_rows, 8) for total in (200, 30, 3)]
+        yield _spec(shape, "poisson_gam", pieces | {"linear__alpha": alphas}, "relative")
+
+
+def _kernels(shape: Shape) -> Iterator[Spec]:
+    alphas = [0.003, 0.03, 0.3] if shape.n_classes else [1e-6, 1e-4, 0.001, 0.01, 0.1, 0.3, 1]
+    params = {
+        "kernel__n_components": [300 * shape.patience],
+        "kernel__gamma": [0.1, 0.5],
+        "linear__alpha": alphas,
+    } | _balance(shape, "linear__")
+    if shape.power is None:
+        yield _spec(shape, "nystroem", params)
+    if shape.multiplicative and shape.least > 0:
+        yield _spec(shape, "nystroem", params | {"kernel__gamma": [0.2]}, "log")
+
+
+def _forests(shape: Shape) -> Iterator[Spec]:
+    def grid(share: float, leaf: int) -> Spec:
+        tried = share if shape.n_columns * share <= 30 else max(30, int(2 * shape.n_columns**0.5))
+        # Every node holds a number for each class, so many classes need larger leaves.
+        leaf = max(leaf, shape.n_rows * shape.n_classes // 50_000)
+        trees = (80 if shape.n_rows <= _FEW_ROWS else 50) * shape.patience
+        values = {"n_estimators": trees, "max_features": tried, "min_samples_leaf": leaf}
+        return _grid(values | ({} if shape.power is None else {"criterion": "poisson"}))
+
+    target = "standard" if shape.power is None else "relative"
+    # Leaves of one row suit a target with little noise, which the boosters are slow to follow.
+    exact = grid(0.5, 2 if shape.n_classes == 2 else 1) if shape.n_classes else grid(1.0, 1)
+    yield _spec(shape, "extra_trees", exact, target)
+    if shape.patience > 1:
+        yield _spec(shape, "random_forest", grid(0.33, 3) | _balance(shape), target)
+
+
+def _networks(shape: Shape) -> Iterator[Spec]:
+    batch = min(128, max(1, shape.n_rows // 4))
+    values = {
+        "hidden_layer_sizes": [128, 64],
+        "batch_size": batch,
+        "learning_rate_init": 0.003,
+        "max_iter": max(40, 1000 * batch // shape.n_rows),
+    }
+    # scikit-learn divides the penalty by the size of a batch, and not by the number of rows.
+    alphas = [round(total * batch / shape.n_rows, 6) for total in (30, 3)]
+    if shape.power is None:
+        yield _spec(shape, "mlp", _grid(values) | {"alpha": alphas}, preprocessing="smooth")
+
+
+def _boosted(shape: Shape) -> Iterator[Spec]:
+    few, small = shape.n_rows <= _FEW_ROWS, shape.n_rows <= _SMALL_ROWS
+    usual = _trees(12 if few else 24 if small else 31, 10, 0.5, 3, 0.05) | _SAMPLED
+    random = _trees(6 if small else 16, 3, 0.6, 1, 0.1) | {"extra_trees": True}
+    deep = _trees(64 if small else 100, 3, 0.9, 0.1, 0.08) | _SAMPLED
+    matching = _trees(12 if small else 31, 5, 0.5, 1, 0.06) | _SAMPLED | _objective(shape)
+    if shape.work > _LARGE:
+        # One candidate, so that the race finishes only the better of the two.
+        aim = _objective(shape) if shape.quantile else {}
+        middling, deep = _trees(31, 10, 0.6, 3, 0.12), _trees(100, 5, 0.7, 3, 0.12) | _SAMPLED
+        yield _booster(shape, middling | aim, *[deep | aim] * (shape.work <= _HUGE))
+    else:
+        yield _booster(shape, usual, **({} if shape.wide else {"preprocessing": "engineered"}))
+        if shape.work <= _MEDIUM:
+            yield _booster(shape, random)
+        if not few and not shape.wide:
+            yield _booster(shape, deep, rounds=400)
+        if _objective(shape) and (shape.quantile or shape.power is None):
+            yield _booster(shape, matching)
+        if shape.patience > 1:
+            yield _booster(shape, _trees(4, 10, 0.5, 3, 0.08) | _SAMPLED)
+    if shape.seconds is not None:
+        yield _drawn(shape)
+
+
+def _trees(leaves: int, least: int, columns: float, penalty: float, rate: float) -> Spec:
+    return {
+        "num_leaves": leaves,
+        "min_child_samples": least,
+        "colsample_bytree": columns,
+        "reg_lambda": penalty,
+        "learning_rate": rate,
+    }
+
+
+def _objective(shape: Shape) -> Spec:
+    if shape.quantile:
+        return {"objective": "quantile", "alpha": shape.quantile}
+    if not shape.multiplicative:
+        return {}
+    power = shape.power or 1.5
+    if power >= 2:
+        return {"objective": "gamma"}
+    return {"objective": "tweedie", "tweedie_variance_power": power}
+
+
+def _booster(shape: Shape, *settings: Spec, rounds: int = 800, **options: Any) -> Spec:
+    stops = shape.n_rows * shape.outputs > _SMALL_ROWS
+    slower = shape.patience if shape.work <= _LARGE else 1
+    if stops:
+        counts = [2 * rounds * slower]
+    else:
+        most = rounds * slower // (2 if shape.n_rows <= _FEW_ROWS else 1) // (1 + shape.wide)
+        counts = [most // 2**halvings for halvings in range(5, -1, -1)]
+    grids = []
+    for setting in settings:
+        hurry = 1.6 if _MEDIUM < shape.work <= _LARGE or shape.outputs > 4 or shape.wide else 1
+        rate = round(setting["learning_rate"] * hurry / slower, 4)
+        values = _fitted_to(shape, setting) | {"learning_rate": rate}
+        grids.append(_grid(values) | {"n_estimators": counts} | _balance(shape))
+    return _spec(shape, "lightgbm", grids, _units(grids[0]), early_stopping=stops, **options)
+
+
+def _fitted_to(shape: Shape, setting: Spec) -> Spec:
+    # A tree that sees one column can find no interaction.
+    share = max(setting["colsample_bytree"], min(1, 3 / shape.n_columns))
+    if shape.wide:
+        share = max(0.25, 60 / shape.n_columns)
+    changes = {
+        "colsample_bytree": round(share, 2),
+        "min_child_samples": min(setting["min_child_samples"], max(2, shape.n_rows // 40)),
+        # Splitting off one category at a time overfits less than sorting them by the target.
+        "max_cat_to_onehot": 32,
+    }
+    coarse = {"max_bin": 31} if shape.wide else {}
+    return (_objective(shape) if shape.power else {}) | setting | changes | coarse
+
+
+def _units(grid: Spec) -> str:
+    return "standard" if grid.get("objective", ["quantile"]) == ["quantile"] else "relative"
+
+
+def _drawn(shape: Shape) -> Spec:
+    most_leaves = int(min(255, max(8, shape.n_rows / 30)))
+    ranges = {
+        "n_estimators": [3000],
+        "learning_rate": {"log_uniform": [0.02, 0.06]},
+        "num_leaves": sorted({min(most_leaves, n) for n in (4, 6, 10, 16, 31, 63, 127, 255)}),
+        "min_child_samples": [3, 5, 10, 20, 40],
+        "reg_lambda": {"log_uniform": [0.03, 20]},
+        "extra_trees": [False, True],
+    } | ({} if shape.wide else {"colsample_bytree": [0.3, 0.45, 0.6, 0.8, 1.0]})
+    grid = _grid(_fitted_to(shape, _trees(31, 10, 0.5, 3, 0.05) | _SAMPLED)) | ranges
+    return _spec(shape, "lightgbm", grid | _balance(shape), _units(grid), early_stopping=True)

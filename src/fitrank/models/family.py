@@ -109,8 +109,8 @@ class Family:
     """The extra that brings its library."""
     fixed: Grid = frozendict()
     """Where the estimator starts from other values than its library's defaults."""
-    basis: Callable[[], Steps] | None = None
-    """Steps that go before the estimator, in a pipeline where it is named `linear`."""
+    basis: Callable[[str], Steps] | None = None
+    """For a task, the steps that go before the estimator, which is then named `linear`."""
     grid: Grid = frozendict()
     class_weights: bool = False
     """Whether balanced class weights join the grid in classification."""
@@ -171,7 +171,7 @@ class Family:
             import_extra(path.partition(".")[0], self.extra, self.name)
         estimator = resolve_name(path)(**self.fixed)
         if self.basis:
-            estimator = Pipeline([*self.basis(), ("linear", estimator)])
+            estimator = Pipeline([*self.basis(task), ("linear", estimator)])
         return estimator, self.grids[task]
 
 

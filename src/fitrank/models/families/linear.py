@@ -120,7 +120,7 @@ RIDGE = replace(
     grid={"alpha": [0.1, 1, 10]},
     sharing=Sharing(
         axes=("alpha",),
-        safe=("fit_intercept", "solver"),
+        safe=("fit_intercept", "max_iter", "solver"),
         applies=lambda model: is_positive(model.alpha) and model.solver in ("auto", "cholesky"),
         run=_ridges,
     ),
