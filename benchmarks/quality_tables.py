@@ -62,7 +62,7 @@ def prepare(name, folder):
     table = pd.read_csv(found[0], skipinitialspace=True, **_READING.get(name, {}))
     table = table.drop(columns=unused).drop_duplicates().dropna(subset=target)
     y = table.pop(target)
-    table = table.assign(y=y if metric == RMSE else y.astype("category").cat.codes)
+    table = table.copy().assign(y=y if metric == RMSE else y.astype("category").cat.codes)
     stratify = None if metric == RMSE else table.y
     parts = train_test_split(table, test_size=0.3, random_state=0, stratify=stratify)
     paths = [Path(folder) / f"{name}_{part}.csv" for part in ("train", "test")]

@@ -16,6 +16,7 @@ from fitrank.models.families import declared
 from fitrank.models.family import most_probable
 from fitrank.models.identity import takes_codes
 from fitrank.models.outputs import Answers, to_output
+from fitrank.models.preprocessing import Encoder
 from fitrank.models.sample import Sample
 from fitrank.models.settings import CALIBRATION_FOLDS, Part, Setting, make_settings
 from fitrank.models.targets import ScaledTarget
@@ -64,8 +65,8 @@ def fit_step(part: Part, sample: Sample) -> tuple[Any, Any]:
     return step, X
 
 
-def _target_encoders(step: Any) -> Iterator[TargetEncoder]:
-    if isinstance(step, TargetEncoder):
+def _target_encoders(step: Any) -> Iterator[Any]:
+    if isinstance(step, TargetEncoder) or (isinstance(step, Encoder) and step.words):
         yield step
     for name in ("steps", "transformers", "transformers_"):
         for _, inner, *_ in getattr(step, name, ()):
