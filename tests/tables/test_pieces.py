@@ -16,7 +16,6 @@ from fitrank.errors import ConfigError, DataError
 from fitrank.tables import (
     Column,
     ReadOptions,
-    files,
     formats,
     limits,
     read_pieces,
@@ -76,7 +75,7 @@ def test_pieces_share_one_order_of_day_and_month(pieces):
 
 
 def test_parquet_comes_in_pieces_and_keeps_its_types(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "PIECE_CELLS", 200)
+    monkeypatch.setattr(limits, "PIECE_CELLS", 200)
     frame = pd.DataFrame({"size": np.arange(250, dtype="int16"), "tags": [[1]] * 250})
     frame.to_parquet(tmp_path / "a.parquet")
     found = list(read_pieces(tmp_path / "a.parquet", ReadOptions(), SIZE))

@@ -100,9 +100,9 @@ def test_a_note_says_what_was_done(read, variant, words):
 @pytest.mark.parametrize(
     "word",
     [
-        *("José", "£5 note", "€ zone", "Ñuñoa", "crème", "Tromsø", "at 20°C", "it’s"),
+        *("José", "£5 note", "€ zone", "Ñuñoa", "at 20°C", "it’s"),
         *("µg", "a – b", "Città", "m²", "Straße", "Zürich", "façade", "São", "À la"),
-        *(pytest.param(word, marks=CENTRAL) for word in ("Århus", "naïve")),
+        *(pytest.param(word, marks=CENTRAL) for word in ("Århus", "naïve", "crème", "Tromsø")),
     ],
 )
 @pytest.mark.parametrize("n_plain", [5, 3000])
@@ -176,8 +176,9 @@ def test_a_missing_file_is_named_with_its_nearest_neighbour(tmp_path):
     (tmp_path / "sales.csv").touch()
     with pytest.raises(DataError, match=r'no such file.*"sales\.csv"'):
         read_table(tmp_path / "sale.csv")
-    with pytest.raises(DataError, match="folder"):
-        read_table(tmp_path)
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(DataError, match="folder with no CSV"):
+        read_table(tmp_path / "empty")
 
 
 @pytest.mark.parametrize("block", [40, 10**6])

@@ -3,9 +3,9 @@
 import re
 from os import PathLike
 
-_URL = re.compile(r"[A-Za-z][\w+.-]+://")
+_URL = re.compile(r"[A-Za-z][\w+.-]+:/")  # pathlib leaves one of the two slashes
 # The last @ ends the password, so that one which holds @, / or ? unescaped goes whole.
-_PASSWORD = re.compile(r"(://[^:/]*):.*@", re.DOTALL)
+_PASSWORD = re.compile(r"(://?[^:/]*):.*@", re.DOTALL)
 _SECRET_OPTION = re.compile(
     r"(?<=[?&])[^=&?]*(pass|pwd|secret|token|odbc_connect)[^=&]*=[^&]*&?", re.IGNORECASE
 )

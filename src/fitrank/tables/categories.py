@@ -4,17 +4,23 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 
 from fitrank.tables.arrays import keep, to_numpy
 from fitrank.tables.cells import Spellings
+from fitrank.tables.durations import clock_seconds
 from fitrank.tables.table import ManyLabels, Text
 
 MOST_LABELS = 10_000  # past this a column holds identifiers or prose, where case may matter
 _SHORT_WORDS = {"y", "n", "no", "t", "f", "m", "ok", "ja", "si", "sí", "on"}
-_NUMERAL = re.compile(r"0*([0-9]+?)(?:\.0*)?")
+_NUMERAL = re.compile(r"\+?(-?)0*([0-9]+?)(?:\.([0-9]*?)0*)?")
+TRUTHS: Mapping[str, bool] = frozendict(
+    dict.fromkeys(("true", "yes", "t", "y", "1"), True)
+    | dict.fromkeys(("false", "no", "f", "n", "0"), False)
+)
 
 
 def fold(text: str) -> str:
@@ -50,7 +56,7 @@ def _is_word(spellings: Counter[str]) -> bool:
 
 
 def match_labels(values: Iterable[str], known: tuple[str, ...]) -> dict[str, str]:
-    """For each new spelling, the one known label that it stands for: YES for yes, 20 for 020."""
+    """For each new spelling, the one known label that it means: TRUE for yes, 20 for 020."""
     if not known:
         return {}
     exact, loose = _index(known)
@@ -63,11 +69,24 @@ def _index(known: tuple[str, ...]) -> tuple[frozenset[str], Mapping[str, list[st
     loose = defaultdict(list)
     for label in known:
         loose[_loosely(label)].append(label)
+    # F beside M is not false, so the words for true and false swap only where all labels are such.
+    answers = {TRUTHS.get(spelling): labels for spelling, labels in loose.items()}
+    if None not in answers and len(answers) == len(loose):
+        loose |= {word: answers[truth] for word, truth in TRUTHS.items() if truth in answers}
+    # A small batch may be taken for the other Latin code page than the training table was.
+    for label in (label for label in known if not label.isascii()):
+        for pages in (("cp1250", "cp1252"), ("cp1252", "cp1250")):
+            with suppress(UnicodeError):
+                loose.setdefault(_loosely(label.encode(pages[0]).decode(pages[1])), [label])
     return frozenset(known), loose
 
 
 def _loosely(label: str) -> str:
-    return numeral[1] if (numeral := _NUMERAL.fullmatch(label)) else fold(label)
+    if numeral := _NUMERAL.fullmatch(label):
+        return f"{numeral[1]}{numeral[2]}.{numeral[3] or ''}".removesuffix(".")
+    if label[:1] in "-0123456789P" and (length := clock_seconds(label)) is not None:
+        return f"{length} seconds"
+    return fold(label)
 
 
 def to_text(spellings: Spellings, filled: np.ndarray, renamed: dict[str, str]) -> Text:

@@ -1,6 +1,7 @@
 """Cells as their source holds them, before they have a type."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cached_property
@@ -26,6 +27,7 @@ class Cells:
     lines: np.ndarray | None = None
     """The line or sheet row of each row. Without it, rows count from `first`."""
     first: int = 1
+    unit: str = "row"
     header: str = ""
     """Where the column names are, such as "line 3"."""
     separator: str | None = None
@@ -34,18 +36,28 @@ class Cells:
     """Whether the source has types of its own, so that text in it was meant as text."""
     mixed: frozenset[str] = frozenset()
     """Columns in which true numbers stood among text, and were spelled with a decimal point."""
+    fractions: frozenset[str] = frozenset()
+    """Columns that a sheet holds as fractions, and shows as percentages."""
     notes: tuple[str, ...] = ()
+    parts: tuple[Cells, ...] = ()
+    """The blocks that these were joined from, if they are not of one file's lines."""
+    held_as: Mapping[str, str] = frozendict()
+    """For columns that became text, the type that their labels had."""
 
     @property
     def names(self) -> list[str]:
         return self.table.column_names
 
     def where(self, row: int) -> str:
+        for part in self.parts:
+            if row < len(part.table):
+                return part.where(row)
+            row -= len(part.table)
         return f"{self.source}, {self.place(row)}"
 
     def place(self, row: int) -> str:
         number = self.first + row if self.lines is None else self.lines[row]
-        return f"{'line' if self.separator else 'row'} {number}"
+        return f"{self.unit} {number}"
 
     def keep(self, rows: np.ndarray) -> Cells:
         """Only the rows of this mask."""
@@ -54,15 +66,49 @@ class Cells:
 
 
 def join(blocks: Sequence[Cells]) -> Cells:
-    """Consecutive blocks of one file as one."""
+    """Consecutive blocks with the same names as one."""
+    first = blocks[0]
     if len(blocks) == 1:
-        return blocks[0]
-    lines = [block.lines for block in blocks if block.lines is not None]
-    table = pa.concat_tables(block.table for block in blocks)
-    notes = tuple(dict.fromkeys(note for block in blocks for note in block.notes))
+        return first
+    mixed = frozenset().union(*(block.mixed for block in blocks))
+    if all(block.table.schema == first.table.schema for block in blocks):
+        table = pa.concat_tables(block.table for block in blocks)
+    else:
+        columns = [[block.table[i] for block in blocks] for i in range(len(first.names))]
+        table = pa.Table.from_arrays([*map(_as_one_type, columns)], first.names)
+        for field, parts in zip(table.schema, columns, strict=True):
+            if is_text(field.type) and any(_is_number(part.type) for part in parts):
+                mixed |= {field.name}
+    lines = [b.lines for b in blocks if b.lines is not None and b.source == first.source]
+    is_one_file = len(lines) == len(blocks)
     return replace(
-        blocks[0], table=table, lines=np.concatenate(lines) if lines else None, notes=notes
+        first,
+        table=table,
+        lines=np.concatenate(lines) if is_one_file else None,
+        parts=() if is_one_file else tuple(blocks),
+        typed=all(block.typed for block in blocks),
+        mixed=mixed,
+        notes=tuple(dict.fromkeys(note for block in blocks for note in block.notes)),
     )
+
+
+def _as_one_type(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    kinds = {part.type for part in parts if part.null_count < len(part)} or {pa.null()}
+    if len(kinds) > 1 and all(map(_is_number, kinds)):
+        kinds = {pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()}
+    with suppress(pa.ArrowInvalid):
+        if len(kinds) == 1:
+            kind = kinds.pop()
+            chunks = (chunk for part in parts for chunk in part.chunks)
+            return pa.chunked_array(
+                [c.cast(kind) if c.null_count < len(c) else pa.nulls(len(c), kind) for c in chunks],
+                kind,
+            )
+    return pa.chunked_array([chunk for part in parts for chunk in as_text(part).chunks], TEXT)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
 
 
 class Unreadable(Exception):
@@ -116,14 +162,19 @@ def quoted(text: str) -> str:
     return f'"{shown}{"..." if len(text) > 60 else ""}"'
 
 
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 6:,} more" if len(names) > 6 else ""
+    return ", ".join(map(quoted, names[:6])) + more
+
+
 def spell(value: Any) -> str:
     """A Python value as it would be typed in a file."""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return str(value.date())
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+    if isinstance(value, bytes | memoryview):
+        return bytes(value).decode(errors="backslashreplace")
     return "" if value is None else str(value)
 
 

@@ -9,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitrank.errors import key
-from fitrank.tables import categories, dates, numbers
+from fitrank.tables import categories, dates, durations, numbers
 from fitrank.tables.arrays import among, is_text, keep, matches, to_numpy, without
-from fitrank.tables.cells import Spellings, Unreadable, as_text, quoted
+from fitrank.tables.cells import Spellings, Unreadable, as_text, listed, quoted, spell
 from fitrank.tables.options import Gaps, gaps_of, kind_of
 from fitrank.tables.table import Column, Kind, ManyLabels
 
 _USUAL_GAPS = gaps_of(None)
+_MOST_CLASSES = 2_000
 _FEW = 20  # so few distinct numbers may well be categories
 
 
@@ -37,6 +38,9 @@ class Request:
     day_first: bool | None = None
     hint: Any = None
     """The decimal mark, or whether the day is first, for cells that leave it open."""
+    is_fraction: bool = False
+    task: str | None = None
+    held_as: str = ""
 
     @property
     def kind(self) -> Kind | None:
@@ -64,26 +68,62 @@ def read_column(cells: pa.ChunkedArray, request: Request) -> Typed:
     if pa.types.is_decimal(cells.type):
         cells = as_text(cells)
         request = replace(request, meant_as_text=False, hint=".")
-    return _read_native(cells, request) or _read_text(cells, request)
+    typed = _read_native(cells, request) or _read_text(cells, request)
+    return _as_target(typed, cells, request) if request.is_target and not request.like else typed
+
+
+def _as_target(typed: Typed, cells: pa.ChunkedArray, request: Request) -> Typed:
+    """With what it takes to give the labels back as they came."""
+    if typed.column.kind == "text":
+        is_bytes = pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type)
+        held_as = "bytes" if is_bytes else request.held_as
+        return replace(typed, column=replace(typed.column, held_as=held_as))
+    if typed.column.kind == "date" or not is_text(cells.type) or request.task == "regression":
+        return typed
+    most = _MOST_CLASSES if request.task else _FEW
+    if len(cells[:10_000].unique()) > 2 * most:
+        return typed
+    spellings = Spellings.of(cells)
+    values = np.empty(len(spellings.values))
+    values[spellings.codes] = typed.values
+    labels: dict[float, dict[str, None]] = {}
+    for at in np.argsort(-spellings.counts, kind="stable")[: 2 * most]:
+        if not np.isnan(values[at]):
+            labels.setdefault(float(values[at]), {})[spellings.values[at].as_py()] = None
+    if len(labels) > most:
+        return typed
+    # 1 and 1.0 are one class however they came to be written, and 1.1 and 1.10 are two.
+    twins = [list(ways) for value, ways in labels.items() if len(ways) > 1 and value % 1]
+    if twins and not request.type:
+        note = f"Kept {listed(sorted(twins[0]))} apart, as labels"
+        return replace(_read_text(cells, replace(request, type="text")), note=note)
+    written = tuple(sorted((value, next(iter(ways))) for value, ways in labels.items()))
+    if all(spell(value) == way for value, way in written):
+        return typed
+    return replace(typed, column=replace(typed.column, written=written))
 
 
 def _read_native(cells: pa.ChunkedArray, request: Request) -> Typed | None:
     """Cells that have a type of their own, if it is the one that is wanted."""
-    kind, note = cells.type, ""
+    kind = cells.type
     if (pa.types.is_timestamp(kind) or pa.types.is_date(kind)) and request.kind in (None, "date"):
-        note = "Converted to UTC" if getattr(kind, "tz", None) not in (None, "UTC") else ""
-        moments = to_numpy(cells.cast(pa.timestamp("us"), safe=False))
-        return Typed(moments, Column(request.name, "date"), note=note)
+        zone = getattr(kind, "tz", None) or ""
+        cells = cells.cast(pa.timestamp("us", zone or None), safe=False)
+        moments, offsets = to_numpy(cells), None
+        if zone:
+            offsets = (to_numpy(pc.local_timestamp(cells)) - moments) / np.timedelta64(1, "m")
+        typed = _dates(moments, offsets, Column(request.name, "date", zone=zone), request)
+        return replace(typed, note="Converted to UTC") if typed.column.is_zoned else typed
     if request.kind not in (None, "number"):
         return None
     if pa.types.is_duration(kind):
-        values, note = to_numpy(cells) / np.timedelta64(1, "s"), "Durations read as seconds"
-    elif pa.types.is_floating(kind):
+        return _durations(to_numpy(cells) / np.timedelta64(1, "s"), request, ())
+    if pa.types.is_floating(kind):
         values = to_numpy(cells.cast(pa.float64()))
     elif pa.types.is_boolean(kind):
         has_gaps = cells.null_count > 0
         values = to_numpy(cells.cast(pa.float64()) if has_gaps else cells)
-        return Typed(values, Column(request.name, "number", was_bool=has_gaps))
+        return Typed(values, Column(request.name, "number", was_bool=has_gaps, span=(0.0, 1.0)))
     elif pa.types.is_integer(kind):
         try:
             values = to_numpy(cells.cast(pa.float64() if cells.null_count else pa.int64()))
@@ -91,7 +131,7 @@ def _read_native(cells: pa.ChunkedArray, request: Request) -> Typed | None:
             return None
     else:
         return None
-    return _numbers(values, Column(request.name, "number"), request, (), note)
+    return _numbers(values, Column(request.name, "number"), request, ())
 
 
 def _read_text(cells: pa.ChunkedArray, request: Request) -> Typed:
@@ -110,6 +150,10 @@ def _read_text(cells: pa.ChunkedArray, request: Request) -> Typed:
         return _text(spellings, filled, request)
     unmarked = filled & ~among(pc.utf8_lower(spellings.values), request.missing.marks)
     if kind != "date":
+        if typed := _try_flags(spellings, unmarked, request) or _try_durations(
+            spellings, unmarked, request
+        ):
+            return typed
         result = _try_numbers(spellings, unmarked, request)
         if isinstance(result, Typed):
             return result
@@ -154,18 +198,53 @@ def _cast(cells: pa.ChunkedArray, request: Request, found: tuple[str, ...]) -> T
     if may_be_numbers and (plain := numbers.plain_numbers(cells)):
         return _numbers(plain[0], Column(request.name, "number", plain[1]), request, found)
     if request.kind != "number" and (moments := dates.plain_dates(cells)) is not None:
-        return Typed(moments, Column(request.name, "date"), found)
+        return _dates(moments, None, Column(request.name, "date", zone=""), request, found)
     return None
+
+
+def _try_flags(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | None:
+    """True and false where numbers are expected, and yes and no too where those were 0 and 1."""
+    if request.kind != "number" or not filled.any():
+        return None
+    is_binary = request.like and request.like.span in ((0, 1), (0, 0), (1, 1))
+    words = categories.TRUTHS if is_binary else {"true": True, "false": False}
+    lowered = pc.utf8_lower(spellings.values)
+    if not among(lowered, words)[filled].all() or matches(lowered, "^[01]$")[filled].all():
+        return None
+    true = among(lowered, (word for word in words if words[word]))
+    flags = true if filled.all() else np.where(filled, true, np.nan)
+    return Typed(flags[spellings.codes], Column(request.name, "number"))
+
+
+def _try_durations(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | None:
+    """As pandas and Python write them. Alone, 08:30:00 may be a time of day, and 3 days a label."""
+    is_duration = request.like and request.like.unit == "s"
+    if not (
+        filled
+        & matches(spellings.values, durations.PERHAPS if is_duration else durations.CERTAINLY)
+    ).any():
+        return None
+    lengths = np.full(len(filled), np.nan)
+    fits = filled & matches(spellings.values, durations.PERHAPS)
+    lengths[fits] = [*map(durations.clock_seconds, keep(spellings.values, fits).to_pylist())]
+    if not _all_fit(spellings, filled, ~np.isnan(lengths), "duration", request.kind == "number"):
+        return None
+    return _durations(lengths[spellings.codes], request, _found(spellings, filled))
+
+
+def _durations(seconds: np.ndarray, request: Request, found: tuple[str, ...]) -> Typed:
+    unit = request.like.unit if request.like else "s"
+    if not (length := durations.seconds(f"1 {unit}")):
+        unit, length = "s", 1
+    note = f"Durations read as {'seconds' if length == 1 else unit}"
+    return _numbers(
+        seconds / length, Column(request.name, "number", unit=unit), request, found, note
+    )
 
 
 def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | str:
     """The numbers, or else a note on why they stay text, which is empty when that is obvious."""
     expected, trained = request.kind == "number", request.like.unit if request.like else ""
-    if expected and filled.any():
-        true, false = (matches(spellings.values, f"(?i)^{word}$") for word in ("true", "false"))
-        if (true | false)[filled].all():
-            flags = true if filled.all() else np.where(filled, true, np.nan)
-            return Typed(flags[spellings.codes], Column(request.name, "number"))
     numerals = numbers.take_apart(spellings, filled)
     units = numerals.found_units()
     if words := [unit for unit in units if not numbers.is_sign(unit) and unit != trained]:
@@ -188,7 +267,7 @@ def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> 
     values = numbers.to_numbers(numerals, mark)
     if not expected and numbers.lose_digits(numerals, values):
         return "Whole numbers too long for a float, kept as text"
-    column = Column(request.name, "number", mark, unit)
+    column = Column(request.name, "number", mark, unit if unit in numerals.found_units() else "")
     note = _number_note(numerals, column, request.meant_as_text)
     return _numbers(values[spellings.codes], column, request, _found(spellings, filled), note)
 
@@ -210,7 +289,7 @@ def _try_dates(spellings: Spellings, filled: np.ndarray, request: Request) -> Ty
     if request.type and "%" in request.type:
         readings = dates.read_format(spellings, filled, request.type)
     else:
-        readings = dates.read_dates(spellings, filled, expected)
+        readings = dates.read_dates(spellings, filled, expected, request.like)
     if not _all_fit(spellings, filled, readings.fits, "date", expected):
         return None
     order = dates.day_is_first(
@@ -218,14 +297,32 @@ def _try_dates(spellings: Spellings, filled: np.ndarray, request: Request) -> Ty
     )
     moments = readings.day_first if order else readings.month_first
     note = {True: " with the day first", False: " with the month first", None: ""}[order]
-    column = Column(request.name, "date", day_first=order)
-    return Typed(
-        moments[spellings.codes], column, _found(spellings, filled), f"Read as dates{note}"
+    column = Column(request.name, "date", day_first=order, zone=dates.zone_of(readings.offsets))
+    rows, found = spellings.codes, _found(spellings, filled)
+    typed = _dates(moments[rows], readings.offsets[rows], column, request, found)
+    return replace(typed, note=f"Read as dates{note}{readings.note}")
+
+
+def _dates(
+    moments: np.ndarray,
+    offsets: np.ndarray | None,
+    column: Column,
+    request: Request,
+    found: tuple[str, ...] = (),
+) -> Typed:
+    meant = request.like or column
+    if offsets is not None or meant.is_zoned:
+        offsets = np.full(len(moments), np.nan) if offsets is None else offsets
+        moments = dates.in_utc(moments, offsets, meant)
+    ends = np.array(
+        [np.fmin.reduce(moments), np.fmax.reduce(moments)] if len(moments) else [], dates.MOMENT
     )
+    years = ends[~np.isnat(ends)].astype("datetime64[Y]").astype(float) + 1970
+    return Typed(moments, replace(column, span=tuple(years.tolist()) or None), found)
 
 
 def _all_fit(
-    spellings: Spellings, filled: np.ndarray, fits: np.ndarray, kind: Kind, expected: bool
+    spellings: Spellings, filled: np.ndarray, fits: np.ndarray, kind: str, expected: bool
 ) -> bool:
     """Whether every cell is of this kind. Raises where the others are strays, not categories."""
     strays = filled & ~fits
@@ -251,7 +348,12 @@ def _numbers(
     if absent.any():
         found += tuple(f"{value:.15g}" for value in np.unique(values[absent]))
         values = np.where(absent, np.nan, values)
-    return Typed(values, column, found, note)
+    is_fraction = request.is_fraction and column.unit != "%"
+    if request.like:
+        values = numbers.as_in_training(values, column.unit == "%", is_fraction, request.like)
+    span = (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))) if len(values) else None
+    span = span if span and span[0] <= span[1] else None
+    return Typed(values, replace(column, span=span, is_fraction=is_fraction), found, note)
 
 
 def _text(spellings: Spellings, filled: np.ndarray, request: Request, note: str = "") -> Typed:

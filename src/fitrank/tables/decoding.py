@@ -3,17 +3,19 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
-lazy import gzip
+lazy import zipfile
 
 lazy import chardet
 
-from fitrank.errors import ConfigError, DataError, key
+from fitrank.errors import ConfigError, DataError, FitRankError, key
 from fitrank.tables import limits
+from fitrank.tables.options import ReadOptions
 
 # Offered the ISO, Mac and DOS code pages too, chardet misreads more small tables.
 _ENCODINGS = (
@@ -21,8 +23,15 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "cp949", "gb18030"),
 )
-# Plain lines drown out a few accents, and the pound sign of a price passes for the Polish Ł.
-_MISLEADING = rb"(?m)^[\x01-\x09\x0b-\x7f]*+\n|(?<![\x80-\xff])\xa3(?=[ 0-9),;\t\r\n])"
+_POUND = rb"(?<![\x80-\xff])\xa3(?=[ 0-9),;\t\r\n])"
+_PACKED = frozendict(
+    {
+        rb"\x1f\x8b": "gzip",
+        rb"BZh[1-9](1AY&SY|\x17rE8P)": "bz2",
+        rb"\xfd7zXZ": "lzma",
+        rb"\x28\xb5\x2f\xfd": "compression.zstd",
+    }
+)
 
 
 @dataclass
@@ -32,15 +41,25 @@ class File:
     path: Path
     name: str
     """What messages call it."""
-    encoding: str | None = None
+    options: ReadOptions
     whole: bool = True
     """Whether all of it will be in memory at once, so that the limits on size apply."""
+    labels: Collection[str] = ()
+    """Those that the columns had in training."""
     notes: list[str] = field(default_factory=list)
+
+    def damaged(self, error: Exception) -> DataError:
+        return DataError(f"{self.name} is damaged ({error}). Copy or export it again.")
+
+
+def first_bytes(file: File) -> bytes:
+    with _unpacked(file) as (stream, _):
+        return stream.read(64)
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, ...]]:
     """The text with its line ends as they are, and a note if its code page is a guess."""
-    file = File(path, str(path), encoding)
+    file = File(path, str(path), ReadOptions(encoding=encoding))
     return b"".join(_decoded(file)).decode().removeprefix("\ufeff"), tuple(file.notes)
 
 
@@ -67,7 +86,7 @@ def _decoded(file: File) -> Iterator[bytes]:
     """ASCII is the same in every code page, so the first block that has more names the encoding."""
     if file.whole:
         _check_expansion(file)
-    encoding, decoder = file.encoding, None
+    encoding, decoder = file.options.encoding, None
     with _unpacked(file) as (stream, _):
         while block := stream.read(limits.BLOCK_BYTES) + stream.readline(limits.LINE_CHARACTERS):
             if not encoding and block.isascii() and b"\0" not in block:
@@ -86,16 +105,19 @@ def _decoded(file: File) -> Iterator[bytes]:
 
 
 def _detect(block: bytes, file: File) -> str:
-    telling = re.sub(_MISLEADING, b"", block)
+    # Numbers and repeats drown out the words, and a price's pound sign passes for the Polish Ł.
+    cells = dict.fromkeys(re.split(rb"[,;\t\n0-9.]+", re.sub(_POUND, b"", block)))
+    telling = block if b"\0" in block else b" ".join(sorted(cells, key=bytes.isascii))
     found = chardet.detect(telling, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
     if found and not found.lower().startswith("utf"):
-        text = block[: 2**16].decode(found, "replace") + telling[:999].decode(found, "replace")
+        text = telling[:999].decode(found, "replace")
         words = re.findall(r"\w{0,12}[^\0-\xa0][\w\xa1-\uffff]{0,12}", text)
         shown = ", ".join(f'"{word}"' for word in list(dict.fromkeys(words))[:3])
-        file.notes.append(
+        note = (
             f"Read as {found}{f', which spells {shown}' if shown else ''}. If letters look wrong, "
             f"set {_option()} (windows-1252 for Western Europe, windows-1250 for Central)."
         )
+        file.notes[:] = [note]
     return found or "utf-8"
 
 
@@ -124,11 +146,29 @@ def _line_at(file: File, position: int) -> int:
 def _unpacked(file: File) -> Iterator[tuple[Any, BinaryIO]]:
     """The bytes of the text, and those of the file."""
     with file.path.open("rb") as packed:
-        if packed.peek(2).startswith(b"\x1f\x8b"):
-            with gzip.open(packed) as stream:
+        start = packed.peek(16)
+        module = next((name for magic, name in _PACKED.items() if re.match(magic, start)), None)
+        try:
+            stream = import_module(module).open(packed) if module else _only_member(packed, start)
+            with stream:
                 yield stream, packed
-        else:
-            yield packed, packed
+        except FitRankError:
+            raise
+        except Exception as error:  # each way of packing has errors of its own
+            if getattr(error, "strerror", None):
+                raise
+            raise file.damaged(error) from None
+
+
+def _only_member(packed: io.BufferedReader, start: bytes) -> Any:
+    """The one file in a zip archive. A workbook has several, and is left as it is."""
+    if start.startswith(b"PK\3\4") and zipfile.is_zipfile(packed):
+        archive = zipfile.ZipFile(packed)
+        names = [name for name in archive.namelist() if not re.search("^__MACOSX|/$", name)]
+        if len(names) == 1:
+            return archive.open(names[0])
+    packed.seek(0)
+    return packed
 
 
 def _check_expansion(file: File) -> None:

@@ -73,7 +73,9 @@ def _read_head(head: bytes, source: str) -> tuple[Cells, int]:
     lines = _lines(table, 1)
     empty = pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(layout.names), layout.names)
     header = f"line {lines[layout.header]}"
-    template = Cells(empty, source, header=header, separator=separator, notes=layout.notes)
+    template = Cells(
+        empty, source, header=header, unit="line", separator=separator, notes=layout.notes
+    )
     return template, int(lines[layout.start])
 
 

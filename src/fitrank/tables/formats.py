@@ -1,9 +1,12 @@
-"""Pieces of a table as CSV, xlsx or Parquet. In none of them does text become a formula."""
+"""Pieces of a table as CSV, JSON lines, xlsx or Parquet. Text never becomes a formula."""
 
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
+from itertools import chain
+from math import isfinite
 from typing import Any, BinaryIO
+lazy import json
 lazy import tempfile
 
 import numpy as np
@@ -14,7 +17,7 @@ lazy from xlsxwriter import Workbook
 lazy from xlsxwriter.exceptions import FileCreateError
 
 from fitrank.errors import DataError
-from fitrank.tables.arrays import text, texts
+from fitrank.tables.arrays import TEXT, text, texts
 from fitrank.tables.cells import as_text, spell
 
 SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1
@@ -77,12 +80,32 @@ def write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
     tables = iter(tables)
     if (first := next(tables, None)) is None:
         return
-    if len(set(first.column_names)) < first.num_columns:
-        raise DataError("Parquet cannot hold two columns of one name. Rename one, or write CSV.")
-    with parquet.ParquetWriter(file, first.schema) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table.cast(first.schema))
+    _check_names(first, "Parquet")
+    fields = [field.with_type(TEXT) if field.type == pa.null() else field for field in first.schema]
+    with parquet.ParquetWriter(file, schema := pa.schema(fields, first.schema.metadata)) as writer:
+        for table in chain([first], tables):
+            try:
+                writer.write_table(table.cast(schema))
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+                raise DataError(
+                    f"A column changes its type part of the way down ({error}), which Parquet "
+                    "cannot hold. Write the table as .csv."
+                ) from None
+
+
+def write_json_lines(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    for table in tables:
+        _check_names(table, "JSON")
+        for row in table.to_pylist():
+            finite = {
+                k: None if type(v) is float and not isfinite(v) else v for k, v in row.items()
+            }
+            file.write(json.dumps(finite, ensure_ascii=False, default=spell).encode() + b"\n")
+
+
+def _check_names(table: pa.Table, form: str) -> None:
+    if len(set(table.column_names)) < table.num_columns:
+        raise DataError(f"{form} cannot hold two columns of one name. Rename one, or write CSV.")
 
 
 def write_workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:

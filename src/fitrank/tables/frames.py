@@ -1,6 +1,9 @@
 """Tables in memory as cells: pandas, polars, Arrow, NumPy, and plain lists and dictionaries."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -9,11 +12,12 @@ lazy import pandas as pd
 
 from fitrank.errors import DataError
 from fitrank.tables import limits
-from fitrank.tables.arrays import TEXT
+from fitrank.tables.arrays import TEXT, texts
 from fitrank.tables.categories import fold
 from fitrank.tables.cells import Cells, spell
 
 SOURCE = "the table"
+_ARROW_TYPES = frozendict({int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: TEXT})
 
 
 def read_frame(data: Any, by_position: Sequence[str] = (), wanted: Collection[str] = ()) -> Cells:
@@ -27,6 +31,8 @@ def read_frame(data: Any, by_position: Sequence[str] = (), wanted: Collection[st
         table = pa.table(data.to_frame() if hasattr(data, "to_frame") else data)
         limits.check_shape(SOURCE, *table.shape)
         return Cells(plain_types(table), SOURCE, typed=True)
+    if isinstance(data, pd.Series) and _is_row(data, wanted):
+        data = data.to_dict()
     frame = _to_pandas(data, by_position)
     limits.check_shape(SOURCE, *frame.shape)
     named = [(_name(key), column) for key, column in frame.items()]
@@ -41,7 +47,34 @@ def read_frame(data: Any, by_position: Sequence[str] = (), wanted: Collection[st
         name for (name, _), (_, is_mixed) in zip(named, arrays, strict=True) if is_mixed
     )
     table = pa.table([array for array, _ in arrays], names=[name for name, _ in named])
-    return Cells(plain_types(table), SOURCE, typed=True, mixed=mixed)
+    intervals = {name: "interval" for name, column in named if _holds_intervals(column)}
+    return Cells(plain_types(table), SOURCE, typed=True, mixed=mixed, held_as=intervals)
+
+
+def from_objects(
+    columns: Sequence[Sequence[Any]],
+    names: Sequence[str],
+    source: str,
+    kinds: Sequence[set[type]] = (),
+    **place: Any,
+) -> Cells:
+    """Columns of Python values. `kinds` has the types in each, where these rows are only some."""
+    kinds = kinds or [set(map(type, column)) for column in columns]
+    arrays = [_from_objects(*pair) for pair in zip(columns, kinds, strict=True)]
+    mixed = frozenset(name for name, (_, is_mixed) in zip(names, arrays, strict=True) if is_mixed)
+    table = pa.Table.from_arrays([array for array, _ in arrays], list(names))
+    return Cells(table, source, typed=True, mixed=mixed, **place)
+
+
+def _is_row(series: pd.Series, wanted: Collection[str]) -> bool:
+    """Whether its index names columns, as that of frame.iloc[0] does."""
+    names = set(map(fold, wanted))
+    return series.index.is_unique and any(fold(str(key)) in names for key in series.index[:50_000])
+
+
+def _holds_intervals(column: pd.Series) -> bool:
+    kind = column.cat.categories.dtype if column.dtype == "category" else column.dtype
+    return isinstance(kind, pd.IntervalDtype) and kind.subtype.kind in "iuf"
 
 
 def plain_types(table: pa.Table) -> pa.Table:
@@ -110,17 +143,21 @@ def _to_arrow(column: pd.Series) -> tuple[pa.Array, bool]:
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), values), False
     if isinstance(kind, np.dtype) and not kind.isnative:
         column = column.astype(kind.newbyteorder("="))
+    if kind != np.dtype(object) and not isinstance(kind, pd.IntervalDtype):
+        with suppress(pa.ArrowException, TypeError, ValueError):
+            if not isinstance((array := pa.array(column)).type, pa.BaseExtensionType):
+                return array, False
+    values = column.astype(object).where(column.notna(), None).tolist()
+    return _from_objects(values, set(map(type, values)))
+
+
+def _from_objects(values: Sequence[Any], kinds: set[type]) -> tuple[pa.Array, bool]:
     # Left to Arrow, True beside 2.5 would become 1.0, and a date beside a time would lose it.
-    uniform = kind != np.dtype(object) or len(set(map(type, column.dropna()))) == 1
-    if uniform and not isinstance(kind, pd.IntervalDtype):
-        try:
-            array = pa.array(column, from_pandas=True)
+    kinds = {float} if (kinds := kinds - {NoneType}) == {int, float} else kinds
+    if len(kinds) <= 1 and not kinds & {Decimal, memoryview}:
+        with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
+            array = pa.array(values, _ARROW_TYPES.get(next(iter(kinds), None)), from_pandas=True)
             if not isinstance(array.type, pa.BaseExtensionType):
                 return array, False
-        except pa.ArrowException, OverflowError, TypeError, ValueError:
-            pass
-    values = column.astype(object).where(column.notna(), None).tolist()
-    spelled = [spell(value).encode(errors="backslashreplace") for value in values]
-    return pa.array(spelled, TEXT), any(
-        isinstance(value, int | float | np.number) for value in values
-    )
+    has_numbers = any(issubclass(kind, int | float | np.number | Decimal) for kind in kinds)
+    return texts(map(spell, values)), has_numbers

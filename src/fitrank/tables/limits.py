@@ -5,6 +5,7 @@ from fitrank.errors import DataError
 FILE_BYTES = 4 * 10**9
 EXPANDED_BYTES = 2 * 10**9
 BLOCK_BYTES = 4 * 2**20
+PIECE_CELLS = 10**6
 LINE_CHARACTERS = 8 * 10**6
 COLUMNS = 50_000
 CELLS = 10**9

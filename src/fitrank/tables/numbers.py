@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from fitrank.tables.arrays import keep, matches, text, to_numpy, without
 from fitrank.tables.cells import Ambiguous, Spellings, Unreadable, quoted
+from fitrank.tables.table import Column
 
 Mark = Literal[".", ","]
 EXACT = 2**53  # floats hold every whole number below this
@@ -210,3 +211,39 @@ def lose_digits(numerals: Numerals, numbers: np.ndarray) -> bool:
     if numbers.dtype.kind == "i" or not (np.abs(numbers) >= EXACT).any():
         return False
     return bool(matches(keep(numerals.spellings.values, numerals.fits), "^[-+]?[0-9]+$").all())
+
+
+def as_in_training(
+    values: np.ndarray, has_sign: bool, is_fraction: bool, like: Column
+) -> np.ndarray:
+    """Percentages on the column's scale: 8% is 8 where it had the sign, and 0.08 in a sheet."""
+    if not (has_sign or is_fraction or like.unit == "%"):
+        return values
+    sizes, (least, greatest) = np.nan_to_num(np.abs(values)), like.sizes
+    if not (top := sizes.max(initial=0)):
+        return values
+    row, points = int(sizes.argmax()), _scaled(values, 100) if is_fraction else values
+    if like.unit == "%":
+        are_small = top < least / 2 or len(np.unique(sizes)) > 20
+        if not (has_sign or is_fraction) and top <= min(1, greatest / 50) and are_small:
+            cell = f"{values[row]:.15g}"
+            problem = (
+                f'"{cell}" may be {cell}% or {100 * values[row]:.15g}%. Write it with the sign'
+            )
+            raise Unreadable(row, problem)
+        return points
+    if not (like.is_fraction or like.span):
+        return values
+    if like.is_fraction or abs(points[row]) > (2 if greatest <= 2 else 10) * greatest:
+        return values if is_fraction else _scaled(values, 0.01)
+    if greatest <= 2:
+        cell = f"{points[row]:.15g}"
+        problem = f'"{cell}%" may be {cell} or {points[row] / 100:.15g}, since training had no sign'
+        raise Unreadable(row, f"{problem}. Write it as in training")
+    return points
+
+
+def _scaled(values: np.ndarray, factor: float) -> np.ndarray:
+    """With the decimal point moved, and so without the noise of a multiplication."""
+    distinct, positions = np.unique(values, return_inverse=True)
+    return np.array([float(f"{value * factor:.15g}") for value in distinct.tolist()])[positions]

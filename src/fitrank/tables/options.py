@@ -42,6 +42,8 @@ class ReadOptions:
     target: str | None = None
     """In a frame, this column's labels keep their Python type: "1" stays text, 1 a number."""
     query: str | None = None
+    task: str | None = None
+    """Where the user has named it. In regression, 1.1 and 1.10 are one number."""
 
 
 def kind_of(name: str | None) -> Kind | None:

@@ -1,10 +1,9 @@
 """A source as a typed table, whole or a piece at a time."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,16 @@ lazy from sklearn import datasets
 from fitrank.errors import ConfigError, DataError, nearest
 from fitrank.tables.arrays import keep, texts, to_arrow, without
 from fitrank.tables.cells import Cells, spell
-from fitrank.tables.files import read_file
 from fitrank.tables.options import ReadOptions
+from fitrank.tables.rows import plain_rows
+from fitrank.tables.sources import read_source
 from fitrank.tables.table import Column, Table, Text, Values, to_frame
 from fitrank.tables.tabulating import match_names, select, tabulate
 lazy from fitrank.tables.frames import read_frame
 
 DATASETS = ("iris", "wine", "breast_cancer", "digits", "diabetes")
 _DEFAULT = ReadOptions()
+_FRAME_ROWS = 100_000
 
 
 def read_table(
@@ -32,7 +33,7 @@ def read_table(
     ignore: Collection[str] = (),
     only: Collection[str] | None = None,
 ) -> Table:
-    """Read a path, a pandas, polars or Arrow table, or an array.
+    """Read a file, a folder, a glob, a database, a pandas, polars or Arrow table, or an array.
 
     Those of the columns in `like` that are present get that type. A column in `ignore`, or
     outside `only`, is never refused: where it cannot be typed it stays text.
@@ -56,11 +57,15 @@ def load_dataset(name: str) -> Table:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    origin: Cells
+    _read: Callable[[], Cells]
     values: Values
     """The columns that were asked for, with their types."""
     notes: tuple[str, ...] = ()
     """Those that no earlier piece gave."""
+
+    @cached_property
+    def origin(self) -> Cells:
+        return self._read()
 
     @property
     def cells(self) -> pa.Table:
@@ -69,7 +74,7 @@ class Piece:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        return to_frame(self.values, len(self.cells))
+        return to_frame(self.values)
 
     def place(self, row: int) -> str:
         return self.origin.where(row)
@@ -94,6 +99,16 @@ def read_pieces(
     They have the columns in `like`, and those in `optional` that the source has.
     """
     known = {column.name: column for column in (*optional, *like)}
+    if not isinstance(source, str | PathLike) and isinstance(source, pd.DataFrame) and len(source):
+        found = match_names([*map(str, source.columns), *map(str, source.index.names)], known)
+        columns = [
+            *{
+                c.name: known[c.name] for c in (*like, *(c for c in optional if c.name in found))
+            }.values()
+        ]
+        if (typed := plain_rows(source, columns, options)) is not None:
+            yield from _typed_pieces(source, typed)
+            return
     settled: dict[str, Column] = {}
     told: set[str] = set()
     is_empty = True
@@ -107,7 +122,9 @@ def read_pieces(
         # Later pieces must keep to the decimal mark and the order of day and month of this one.
         settled |= {c.name: c for c in shown if c.decimal or c.day_first is not None}
         ordered = {column.name: values[column.name] for column in like}
-        yield Piece(cells, ordered, tuple(note for note in notes if note not in told))
+        yield Piece(
+            partial(replace, cells), ordered, tuple(note for note in notes if note not in told)
+        )
         told.update(notes)
         is_empty = False
     if is_empty:
@@ -118,9 +135,19 @@ def _blocks(
     source: Any, options: ReadOptions, like: Sequence[Column], wanted: Collection[str], whole: bool
 ) -> Iterator[Cells]:
     if isinstance(source, str | PathLike):
-        labels = {label for column in like for label in column.labels}
-        return read_file(Path(source), options, whole, labels)
+        return read_source(source, options, whole, like)
     return iter([read_frame(source, wanted=wanted)])
+
+
+def _typed_pieces(frame: pd.DataFrame, values: Values) -> Iterator[Piece]:
+    for start in range(0, len(frame), _FRAME_ROWS):
+        rows = slice(start, start + _FRAME_ROWS)
+        part = {name: column[rows] for name, column in values.items()}
+        yield Piece(partial(_cells_of, frame.iloc[rows], start), part)
+
+
+def _cells_of(frame: pd.DataFrame, start: int) -> Cells:
+    return replace(read_frame(frame), first=start + 1)
 
 
 def _no_rows(cells: Cells) -> DataError:

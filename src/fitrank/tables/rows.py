@@ -68,7 +68,7 @@ def _from_records(rows: dict | list, columns: Sequence[Column], options: ReadOpt
     for column in columns:
         name = column.name
         cells = [record[name] for record in records]
-        if options.types.get(name, column.kind) != column.kind or name == options.target:
+        if options.types.get(name, column.kind) != column.kind:
             raise _NotPlain
         if column.kind == "text":
             values[name] = _labels(cells, column, gaps)

@@ -1,13 +1,14 @@
 """A typed table, and what is remembered of each column so that new rows are read the same way."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 lazy import pandas as pd
 
 Kind = Literal["number", "text", "date"]
+type Frame = pd.DataFrame  # a dataclass would import pandas to evaluate the annotation
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,57 @@ class Column:
     was_bool: bool = False
     """Whether these are bools that became floats, so as to hold gaps."""
 
+    span: tuple[float, float] | None = field(default=None, compare=False, repr=False)
+    """The least and the greatest number, or year. It tells 5,095 from 5095, and 1948 from 2048."""
+    zone: str | None = None
+    """The time zone of dates: a name, an offset or "several". Empty for none, None if unknown."""
+    is_fraction: bool = False
+    """Whether these are a sheet's percentages, which it holds as fractions."""
+    written: tuple[tuple[float, str], ...] = ()
+    """A numeric target's labels, where some were written in a way of their own, as 1.10 is."""
+    held_as: str = ""
+    """The type that a target's labels had before they became text: "bytes" or "interval"."""
+
     @property
     def is_zoned(self) -> bool:
-        return False
+        """Whether a clock time in this column is another one in UTC."""
+        return self.zone not in (None, "", "UTC", "Etc/UTC", "+00:00")
+
+    @property
+    def sizes(self) -> tuple[float, float]:
+        """The least and the greatest absolute value."""
+        low, high = self.span or (0, 0)
+        return (0 if low <= 0 <= high else min(abs(low), abs(high))), max(abs(low), abs(high))
+
+    def is_of_size(self, values: np.ndarray) -> bool:
+        """Whether the largest of these is within ten times of the numbers in training."""
+        least, greatest = self.sizes
+        return bool(self.span and least / 10 <= np.nanmax(np.abs(values)) <= 10 * greatest)
+
+    def as_written(self, labels: np.ndarray) -> np.ndarray:
+        """A target's classes, for a file: as text, if that is the way to keep their spelling."""
+        spellings = dict(self.written)
+        if not spellings or not all(label in spellings for label in labels.tolist()):
+            return labels
+        return np.array([spellings[label] for label in labels.tolist()], object)
+
+    def as_given(self, labels: np.ndarray) -> np.ndarray:
+        """A target's classes, for Python: equal to the labels of the frame that it came from."""
+        if not self.held_as:
+            return labels
+        restore = str.encode if self.held_as == "bytes" else _interval
+        return np.array([*map(restore, labels.tolist())], object)
 
     @property
     def is_flag(self) -> bool:
         """Whether this is text that says only true or false, and so can stand for 1 or 0."""
         return bool(self.labels) and all(x.lower() in ("true", "false") for x in self.labels)
+
+
+def _interval(label: str) -> pd.Interval:
+    left, right = (int(e) if e.lstrip("-").isdigit() else float(e) for e in label[1:-1].split(", "))
+    closed = {"(]": "right", "[)": "left", "[]": "both", "()": "neither"}[label[0] + label[-1]]
+    return pd.Interval(left, right, closed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +93,7 @@ class Table:
     `notes` say what was found or retyped on the way.
     """
 
-    frame: pd.DataFrame
+    frame: Frame
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()
     source: str = "the table"

@@ -12,7 +12,7 @@ import pyarrow as pa
 from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables.arrays import is_text
 from fitrank.tables.categories import fold
-from fitrank.tables.cells import Ambiguous, Cells, Unreadable, quoted
+from fitrank.tables.cells import Ambiguous, Cells, Unreadable, listed, quoted
 from fitrank.tables.columns import Request, Typed, read_column
 from fitrank.tables.numbers import TwoMarks
 from fitrank.tables.options import ReadOptions, gaps_of, type_refusal
@@ -50,7 +50,8 @@ def tabulate(
 
     def ask(name: str) -> Request:
         is_target, earlier = name == options.target, settled.get(name, Column(name, "text"))
-        is_mixed = cells.table.field(positions[name]).name in cells.mixed
+        own_name = cells.table.field(positions[name]).name
+        is_mixed = own_name in cells.mixed
         request = Request(
             name,
             gaps_of(options.missing, is_target),
@@ -62,6 +63,9 @@ def tabulate(
             decimal=earlier.decimal,
             day_first=earlier.day_first,
             hint="." if is_mixed else None,
+            is_fraction=own_name in cells.fractions,
+            task=options.task,
+            held_as=cells.held_as.get(own_name, ""),
         )
         return replace(request, **_STATED.get(request.type, {}))
 
@@ -112,7 +116,7 @@ def select(cells: Cells, columns: Sequence[Column]) -> Cells:
         spare = [name for name in names if name not in wanted]
         hint = nearest(absent[0], spare) if spare else ""
         raise DataError(
-            f"{cells.source} lacks the column{'s' * (len(absent) > 1)} {_listed(absent)}. "
+            f"{cells.source} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}. "
             + (hint if hint.startswith("Did") else "Add what is absent, empty if it is unknown.")
         )
     positions = [position for position, name in enumerate(names) if name in wanted]
@@ -139,7 +143,7 @@ def _hint(
     known: dict[str, Column],
     cells: Cells,
 ) -> Any:
-    """What settles the cell: the other columns, or else the column in training.
+    """What settles the cell: the other columns, or else the sizes and spelling in training.
 
     A column keeps the convention that it had in training, unless others have changed theirs.
     """
@@ -153,9 +157,16 @@ def _hint(
         return seen.pop()
     if not isinstance(error, TwoMarks):
         return trained
+    mark, _ = error.readings
     # Semicolons, and numbers that a spreadsheet took for text, both suggest another locale.
     usual = "." if cells.typed or cells.separator not in (";", None) else ","
-    return trained or ("." if next(iter(error.readings)) == usual == "." else error.likely)
+    if mark == usual == "." and trained != ",":
+        return "."
+    fitting = [m for m, values in error.readings.items() if like and like.is_of_size(values)]
+    if len(fitting) == 1:
+        return fitting[0]
+    # That training had the other mark says little of a file from another locale.
+    return trained if trained in (mark, usual) else error.likely
 
 
 def _message(cells: Cells, request: Request, error: Unreadable) -> str:
@@ -173,12 +184,7 @@ def _notes(results: Iterable[Typed]) -> list[str]:
     columns = defaultdict(list)
     for result in results:
         if spellings := sorted(set(result.missing) - {""}):
-            columns[f"Read {_listed(spellings)} as missing"].append(result.column.name)
+            columns[f"Read {listed(spellings)} as missing"].append(result.column.name)
         if result.note:
             columns[result.note].append(result.column.name)
-    return [f"{note}: {_listed(names)}." for note, names in columns.items()]
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 6:,} more" if len(names) > 6 else ""
-    return ", ".join(map(quoted, names[:6])) + more
+    return [f"{note}: {listed(names)}." for note, names in columns.items()]

@@ -2,9 +2,13 @@
 
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
@@ -18,18 +22,28 @@ from fitrank.tables.layout import SAMPLE_ROWS, find_layout
 from fitrank.tables.numbers import EXACT
 
 _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+[0-9]+:)([A-Z]{1,3})([0-9]{1,9})"')
+_STYLED_CELL = re.compile(rb'c r="([A-Z]{1,3})[0-9]+"[^>/]*? s="([0-9]+)"[^>/]*>\s*<[^/]')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>\s*<[^/]')
 
 
-def read_workbook(file: File, wanted: str | int | None) -> Cells:
+def read_workbook(file: File) -> Cells:
     source = file.name
     try:
         _check_size(file)
         with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            name, notes = _choose_sheet(book, wanted, source)
+            name, notes = _choose_sheet(book, file.options.sheet, source)
             sheet = _load(book, name)
             rows = sheet.to_python(preserve_errors=True)
-    except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, OverflowError) as error:
+        percents = _percent_cells(file, name)
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        RuntimeError,
+        ValueError,
+        OverflowError,
+        KeyError,
+        ElementTree.ParseError,
+    ) as error:
         raise DataError(
             f"{source} is not an xlsx workbook, or is damaged ({error}). Save it again, or as CSV."
         ) from None
@@ -38,21 +52,33 @@ def read_workbook(file: File, wanted: str | int | None) -> Cells:
             f"{source}: the sheet {quoted(name)} is empty. Name another in {key('data.sheet')}."
         )
     body = rows[layout.start :]
-    columns, mixed = [], set()
+    top, left = sheet.start or (0, 0)
+    columns, mixed, fractions = [], set(), set()
     for i, column_name in enumerate(layout.names):
         column, is_mixed = _column([row[i] for row in body])
         columns.append(column)
         if is_mixed:
             mixed.add(column_name)
-    first = (sheet.start or (0, 0))[0] + 1
+        if (n_percent := percents[left + i + 1]) and (
+            2 * n_percent > sum(type(row[i]) in (int, float) for row in body) > 0
+        ):
+            fractions.add(column_name)
+    first = top + 1
     return Cells(
         pa.table(columns, names=layout.names),
         source,
         np.arange(len(body)) + first + layout.start,
         header=f"row {first + layout.header}",
         mixed=frozenset(mixed),
+        fractions=frozenset(fractions),
         notes=(*notes, *layout.notes),
     )
+
+
+def has_one_sheet(path: Path) -> bool:
+    with suppress(CalamineError), CalamineWorkbook.from_path(path) as book:
+        return len(book.sheet_names) == 1
+    return False
 
 
 def _choose_sheet(book: Any, wanted: str | int | None, source: str) -> tuple[str, list[str]]:
@@ -102,8 +128,39 @@ def _column(values: Sequence[Any]) -> tuple[pa.Array, bool]:
     if kinds and kinds <= {date, datetime}:
         moments = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
         return pa.array(moments, pa.timestamp("us")), False
+    if kinds == {timedelta}:
+        return pa.array(cells, pa.duration("us")), False
     has_decimals = any(type(value) is float and not value.is_integer() for value in values)
     return pa.array(list(map(_spell, values)), pa.large_string()), has_decimals
+
+
+def _percent_cells(file: File, sheet: str) -> Counter[int]:
+    """How many values in each column have a percent format, which calamine does not say."""
+    with zipfile.ZipFile(file.path) as archive:
+
+        def find(part: str, path: str) -> list[dict[str, str]]:
+            elements = ElementTree.fromstring(archive.read(f"xl/{part}")).iterfind(path)
+            return [{k.rpartition("}")[2]: v for k, v in each.items()} for each in elements]
+
+        if "xl/styles.xml" not in archive.namelist():
+            return Counter()
+        formats = {"9", "10"} | {  # a sign in quotes is only shown, and scales nothing
+            each["numFmtId"]
+            for each in find("styles.xml", "{*}numFmts/*")
+            if "%" in re.sub(r'"[^"]*"|[\\_*].', "", each["formatCode"])
+        }
+        styles = enumerate(find("styles.xml", "{*}cellXfs/*"))
+        if not (wanted := {b"%d" % i for i, style in styles if style.get("numFmtId") in formats}):
+            return Counter()
+        links = {each["name"]: each["id"] for each in find("workbook.xml", "{*}sheets/*")}
+        parts = {each["Id"]: each["Target"] for each in find("_rels/workbook.xml.rels", "*")}
+        content = archive.read("xl/" + parts[links[sheet]].removeprefix("/xl/"))
+    found = Counter(cell[1] for cell in _STYLED_CELL.finditer(content) if cell[2] in wanted)
+    return Counter({_column_number(letters): count for letters, count in found.items()})
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((c - 64) * 26**i for i, c in enumerate(letters[::-1]))
 
 
 def _check_size(file: File) -> None:
@@ -140,5 +197,5 @@ def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
 
 
 def _area(cells: Sequence[tuple[bytes, ...]]) -> int:
-    columns = (sum((c - 64) * 26**i for i, c in enumerate(letters[::-1])) for letters, _ in cells)
+    columns = (_column_number(letters) for letters, _ in cells)
     return max(columns, default=0) * max((int(row) for _, row in cells), default=0)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,11 @@ import pyarrow as pa
 lazy import pandas as pd
 
 from fitrank.errors import ConfigError, DataError, FitRankError
-from fitrank.tables.files import read_file
-from fitrank.tables.formats import write_delimited, write_parquet, write_workbook
+from fitrank.tables.formats import write_delimited, write_json_lines, write_parquet, write_workbook
 from fitrank.tables.frames import read_frame
 from fitrank.tables.options import ReadOptions
+from fitrank.tables.sources import is_database, read_source
+lazy from fitrank.tables.workbooks import has_one_sheet
 
 Writer = Callable[[Iterable[pa.Table], BinaryIO], None]
 _csv = partial(write_delimited, separator=",")
@@ -28,14 +29,17 @@ def _gzipped_csv(tables: Iterable[pa.Table], file: BinaryIO) -> None:
         _csv(tables, cast(BinaryIO, packed))
 
 
-_WRITERS: dict[str, Writer] = {
-    ".csv": _csv,
-    ".txt": _csv,
-    ".csv.gz": _gzipped_csv,
-    ".tsv": partial(write_delimited, separator="\t"),
-    ".xlsx": write_workbook,
-    ".parquet": write_parquet,
-}
+_WRITERS: Mapping[str, Writer] = frozendict(
+    {
+        ".csv": _csv,
+        ".txt": _csv,
+        ".csv.gz": _gzipped_csv,
+        ".tsv": partial(write_delimited, separator="\t"),
+        ".jsonl": write_json_lines,
+        ".xlsx": write_workbook,
+        ".parquet": write_parquet,
+    }
+)
 
 
 def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
@@ -50,12 +54,11 @@ def write_pieces(
 ) -> None:
     """Write pieces with the same columns, in the format of the path's extension.
 
-    With no path, or "-", they go to standard output as CSV.
+    With no path, or "-", they go to standard output as CSV. `may_replace` is given the column
+    names of a table that is in the way, and says whether the caller could have written it.
     """
     if path is None or str(path) == "-":
-        sys.stdout.flush()
-        _csv(tables, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        _write_standard_output(tables)
         return
     path = Path(path).expanduser()
     writer = next((w for end, w in _WRITERS.items() if path.name.lower().endswith(end)), None)
@@ -77,9 +80,23 @@ def write_pieces(
         raise DataError(f"{path} cannot be written: {reason}. Choose another place.") from error
 
 
+def _write_standard_output(tables: Iterable[pa.Table]) -> None:
+    try:
+        sys.stdout.flush()
+        _csv(tables, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        with suppress(OSError):  # or else Python would try the rest again at exit
+            sys.stdout.close()
+        raise DataError(f"Standard output cannot be written: {error.strerror}.") from None
+
+
 def _check_replaceable(path: Path, may_replace: Callable[[Sequence[str]], bool]) -> None:
     with suppress(FitRankError):
-        if may_replace(next(read_file(path, ReadOptions(), whole=False)).table.column_names):
+        is_alone = not is_database(path) and (path.suffix.lower() != ".xlsx" or has_one_sheet(path))
+        if is_alone and may_replace(next(read_source(path, ReadOptions(), whole=False)).names):
             return
     raise ConfigError(
         f"{path} exists, and is not what this command writes. Name another file, or add --force."
@@ -88,6 +105,7 @@ def _check_replaceable(path: Path, may_replace: Callable[[Sequence[str]], bool])
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of `path` only once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.part")
     try:
@@ -95,6 +113,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if path.exists():
                 shutil.copymode(path, draft)
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # some file systems say only now that they are full
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
