@@ -4,6 +4,7 @@ import numpy as np
 
 from fitrank.checks.finding import Finding, Message, check, findings_on
 from fitrank.data import Dataset, list_classes
+from fitrank.errors import key
 
 
 def check_rows(dataset: Dataset) -> list[Finding]:
@@ -33,9 +34,9 @@ def untrained_class(dataset: Dataset) -> Message:
         return None
     listed = list_classes(target.classes[only].tolist(), tested[only].tolist())
     message = (
-        f'Only evaluation.test_data has {listed} in "{target.name}". No candidate learns such a '
-        "class, so the test score counts those rows as mistakes. Check the spelling, or add the "
-        "class to the training rows."
+        f'Only {key("evaluation.test_data")} has {listed} in "{target.name}". No candidate learns '
+        "such a class, so the test score counts those rows as mistakes. Check the spelling, or "
+        "add the class to the training rows."
     )
     return message, (target.name,)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitrank.checks.finding import Message, check
+from fitrank.errors import key
 from fitrank.metrics import Output, Truth, Unscorable
 from fitrank.ranking import Interval, Ranking, Validation
 
@@ -100,7 +101,7 @@ def gap_to_test(run: Evidence) -> Message:
         "The latest rows behave differently, so expect the test score, and refit often."
         if validation.ordered
         else "The test rows differ from the rest. Check how they were collected, and whether "
-        "related rows call for data.group or data.time."
+        f"related rows call for {key('data.group')} or {key('data.time')}."
     )
     return (
         f"The test score, {figure(score.value)} ({figure(score.low)} to {figure(score.high)}), "
@@ -113,13 +114,13 @@ def gap_to_test(run: Evidence) -> Message:
 def unstable_folds(run: Evidence) -> Message:
     ranking, validation = run.ranking, run.validation
     scores = ranking.winner.fold_scores
-    spread = float(np.std(scores))
-    if len(scores) < 3 or spread <= 0.1 * lead(ranking) or not ranking.metric.resamplable:
+    deviation = float(np.std(scores))
+    if len(scores) < 3 or deviation <= 0.1 * lead(ranking) or not ranking.metric.resamplable:
         return None
-    if spread > 2.5 * _sampling_noise(ranking, validation):
+    if deviation > 2.5 * _sampling_noise(ranking, validation):
         kind = "Periods" if validation.ordered else "Groups or parts of the table"
         cause = f"more than their size explains. {kind} differ: use evaluation.slices to see where."
-    elif ranking.beats_baseline and spread > 0.5 * lead(ranking):
+    elif ranking.beats_baseline and deviation > 0.5 * lead(ranking):
         cause = "which is much of its lead on the baseline. Add rows, or raise evaluation.repeats."
     else:
         return None
@@ -163,8 +164,7 @@ def duplicate_rows(run: Evidence) -> Message:
         twinned = np.isin(copies[test.rows], codes)
         truth, output, where, overall = test.truth, test.output, "test", test.score.value
     if not twinned.any():
-        kept = "Copies stay on one side of every split, so they do not flatter the scores."
-        return f"{found} {kept}"
+        return f"{found} Copies stay on one side of every split, so they do not flatter the scores."
     found += f" {twinned.mean():.0%} of the {where} rows have a twin among the training rows."
     with suppress(Unscorable):
         alone = np.flatnonzero(~twinned)

@@ -28,9 +28,9 @@ def adds_up(total: np.ndarray, y: np.ndarray) -> bool:
     """Whether they are equal but for a constant, rounding and the odd mistyped row."""
     residual = y - total
     residual -= np.median(residual)
-    spread = np.abs(y - np.median(y)).mean()
-    close = np.abs(residual) <= 2e-3 * spread
-    return bool(spread > 0 and close.mean() >= 0.99 and np.abs(residual).mean() < 0.05 * spread)
+    deviation = np.abs(y - np.median(y)).mean()
+    close = np.abs(residual) <= 2e-3 * deviation
+    return bool(close.mean() >= 0.99 and np.abs(residual).mean() < 0.05 * deviation)
 
 
 def _fit(values: np.ndarray, y: np.ndarray) -> np.ndarray:

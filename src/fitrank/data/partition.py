@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 lazy from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, train_test_split
 
-from fitrank.errors import DataError
+from fitrank.errors import DataError, key
 
 type Split = tuple[np.ndarray, np.ndarray]
 
@@ -146,7 +146,8 @@ def _by_time(time: np.ndarray, wanted: np.ndarray, gap: float, purpose: str) -> 
     if len(changes) < len(wanted):
         raise DataError(
             f"Too few different times for {purpose}: {len(wanted) + 1} are needed, and "
-            f"{len(changes) + 1} can be used. Lower evaluation.cv, or give a finer data.time."
+            f"{len(changes) + 1} can be used. Lower evaluation.cv, or give a finer "
+            f"{key('data.time')}."
         )
     starts, low = [], 0
     for done, rank in enumerate(wanted, start=1):
@@ -181,13 +182,13 @@ def _place_groups(
     if (n_groups := int(codes.max()) + 1) < len(shares):
         raise DataError(
             f"Too few groups for {purpose}: {len(shares)} are needed, and {n_groups} can be used. "
-            "Lower evaluation.cv, or give a finer data.group."
+            f"Lower evaluation.cv, or give a finer {key('data.group')}."
         )
     if n_groups > (n_bundles := max(_BUNDLES, len(shares))):
         codes, n_groups = _bundle(codes, strata, n_bundles, rng), n_bundles
     n_strata = int(strata.max()) + 1
-    counts = np.bincount(codes * n_strata + strata, minlength=n_groups * n_strata)
-    counts = counts.reshape(n_groups, n_strata)
+    cells = np.bincount(codes * n_strata + strata, minlength=n_groups * n_strata)
+    counts = cells.reshape(n_groups, n_strata)
     sizes = counts.sum(axis=1)
     # Shares of each class, and of all rows: a rare class weighs as much as a common one.
     loads = np.column_stack([counts / np.maximum(counts.sum(axis=0), 1), sizes / len(codes)])

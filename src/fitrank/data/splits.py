@@ -8,7 +8,7 @@ lazy from scipy.sparse.csgraph import connected_components
 
 from fitrank.data.labels import list_classes
 from fitrank.data.partition import Split, folds, folds_of, holdout
-from fitrank.errors import ConfigError, DataError
+from fitrank.errors import ConfigError, DataError, key
 from fitrank.tables import seconds
 lazy from fitrank.data.dataset import Dataset
 
@@ -76,7 +76,7 @@ def _gap(dataset: Dataset, gap: float | str, notes: list[str]) -> float:
     if not gap:
         return 0
     if (name := dataset.roles.time) is None:
-        raise ConfigError("evaluation.gap is a length of time, so it needs data.time.")
+        raise ConfigError(f"evaluation.gap is a length of time, so it needs {key('data.time')}.")
     dates = dataset.table.frame[name].dtype.kind == "M"
     if not isinstance(gap, str):
         if dates:
@@ -102,22 +102,23 @@ def _before_test_table(
     dataset: Dataset, test: np.ndarray, copies: np.ndarray | None, gap: float, notes: list[str]
 ) -> Split:
     train, time = np.arange(len(dataset) - len(test)), dataset.time
+    test_data = key("evaluation.test_data")
     if time is not None:
         if early := int((time[test] <= time[train].max()).sum()):
             raise DataError(
-                f"{early:,} rows of evaluation.test_data are no later than the last training row, "
-                f'by "{dataset.roles.time}". Give only later rows, or use evaluation.test_size.'
+                f"{early:,} rows of {test_data} are no later than the last training row, by "
+                f'"{dataset.roles.time}". Give only later rows, or use evaluation.test_size.'
             )
         train = train[np.argsort(time[train], kind="stable")]
         train = train[time[train] < time[test].min() - gap]
     else:
-        _refuse_shared_groups(dataset, train, test, "evaluation.test_data")
+        _refuse_shared_groups(dataset, train, test, test_data)
     if copies is not None and (twins := np.isin(copies[train], copies[test])).any():
         notes.append(f"{twins.sum():,} training rows are copies of test rows, and are left out.")
         train = train[~twins]
     if not len(train):
         raise DataError(
-            "No row is left to train on: each is a copy of a row of evaluation.test_data, or "
+            f"No row is left to train on: each is a copy of a row of {test_data}, or "
             "falls in the gap before it. Give a test file of other, later rows."
         )
     return train, test
@@ -130,7 +131,7 @@ def _own_folds(
     if not (1 if (part < 0).any() else 2) <= n_folds <= MAX_FOLDS:
         raise DataError(
             f'data.fold: "{dataset.roles.fold}" gives {n_folds:,} folds, and 2 to {MAX_FOLDS:,} '
-            "are needed. To keep rows together, name the column in data.group instead."
+            f"are needed. To keep rows together, name the column in {key('data.group')} instead."
         )
     pairs = folds_of(part)
     for fit, held in pairs:
@@ -147,7 +148,7 @@ def _refuse_shared_groups(dataset: Dataset, fit: np.ndarray, held: np.ndarray, w
         names = list(dataset.table.frame[dataset.roles.group].iloc[shared].unique())
         raise DataError(
             f'Groups of "{dataset.roles.group}" are both in {where} and in its training rows: '
-            f"{list_classes(names)}. Keep each group on one side, or remove data.group."
+            f"{list_classes(names)}. Keep each group on one side, or remove {key('data.group')}."
         )
 
 
@@ -169,6 +170,6 @@ def _check(dataset: Dataset, made: tuple[Split, ...], test: np.ndarray) -> None:
     sides = (test, *(rows for split in made for rows in split))
     if weight is not None and not all(weight[rows].any() for rows in sides):
         raise DataError(
-            f'data.weight: "{dataset.roles.weight}" is 0 in every row of a fold or of the test '
-            "set. Remove the rows that weigh nothing."
+            f'{key("data.weight")}: "{dataset.roles.weight}" is 0 in every row of a fold or of '
+            "the test set. Remove the rows that weigh nothing."
         )

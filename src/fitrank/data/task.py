@@ -44,7 +44,7 @@ def _are_codes(y: np.ndarray, features: pd.DataFrame | None) -> bool:
     apart = None if features is None else _neighbours_apart(codes, features)
     if len(values) > FEW_CLASSES:
         numbered = values[0] in (0, 1) and np.ptp(values) < len(values)
-        return numbered and counts.min() >= _ROWS_A_CLASS and (apart or 0) > _IN_NO_ORDER
+        return bool(numbered and counts.min() >= _ROWS_A_CLASS and (apart or 0) > _IN_NO_ORDER)
     if apart is not None and not _IN_ORDER < apart < _IN_NO_ORDER:
         return apart >= _IN_NO_ORDER
     steps = np.diff(values)

@@ -14,9 +14,9 @@ def ticks(times: np.ndarray, in_months: bool) -> np.ndarray:
     """Dates as months or seconds, and numbers as they are. A gap is NaN."""
     if times.dtype.kind != "M":
         return times.astype(float)
-    unit = "M" if in_months else "s"
-    counted = times.astype("datetime64[M]") if in_months else times
-    return np.asarray((counted - np.datetime64(0, unit)) / np.timedelta64(1, unit))
+    if in_months:
+        return (times.astype("datetime64[M]") - np.datetime64("1970-01")) / np.timedelta64(1, "M")
+    return (times - np.datetime64("1970-01-01")) / np.timedelta64(1, "s")
 
 
 def find_clock(times: np.ndarray, n_series: int) -> dict[str, Any] | None:

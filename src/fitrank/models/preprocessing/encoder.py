@@ -94,7 +94,7 @@ class Encoder(Step):
         column = as_text(cells)
         counts = np.bincount(column.codes.astype(np.intp) + 1)
         order = np.argsort(-counts, kind="stable")[: self.max_categories]
-        return [column.labels[at - 1] if at else None for at in order if counts[at]]
+        return [column.labels[at - 1] if at else None for at in order.tolist() if counts[at]]
 
     @cached_property
     def _plan(self) -> _Plan:
@@ -142,7 +142,7 @@ class Encoder(Step):
 class _Plan:
     """What `transform` would otherwise work out again for every row that it is asked about."""
 
-    codes: dict[str, dict[str | None, int]]
+    codes: dict[str, dict[Any, int]]
     numbers: list[str]
     rescaled: list[int]
     counters: dict[int, np.ndarray]

@@ -19,7 +19,7 @@ _BY_POSITION = (*_MONOTONE, "interaction_cst", "interaction_constraints")
 
 def placed(steps: Steps, setting: Mapping[str, Any]) -> dict[str, Any]:
     """A setting of this pipeline, with the model's constraints on the columns that were meant."""
-    (_, encoder), *between, (name, model) = steps if len(steps) > 1 else [("", None), *steps]
+    encoder, between, (name, model) = steps[0][1], steps[1:-1], steps[-1]
     own = {f"{name}__{key}": value for key, value in model.get_params().items()}
     constraints = {
         key: value

@@ -38,7 +38,9 @@ def as_text(column: Text | np.ndarray) -> Text:
     if isinstance(column, Text):
         return column
     found, codes = np.unique(column, return_inverse=True)
-    labels = [str(each).removesuffix(".0") for each in found.tolist()]
+    labels = [
+        str(int(x) if isinstance(x, int | float) and x % 1 == 0 else x) for x in found.tolist()
+    ]
     return Text(np.where(column == column, codes, -1), labels)
 
 

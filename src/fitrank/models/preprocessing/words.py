@@ -46,7 +46,7 @@ class Words(Step):
         """
         texts = [as_text(values[name]) for name in self.columns]
         rows = _rows_to_fit(texts)
-        self.terms_, self.rarities_, self.flagged_ = [], [], []
+        self.terms_, self.rarities_, self.flagged_ = (list[np.ndarray]() for _ in range(3))
         matrices = [
             self._learn(text[rows], n) for text, n in zip(texts, self.columns.values(), strict=True)
         ]
