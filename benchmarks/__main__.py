@@ -3,19 +3,10 @@
 import subprocess
 import sys
 
-ALL = (
-    *(
-        "search",
-        "families",
-        "automatic",
-        "budgets",
-        "scaling",
-        "interfaces",
-        "metrics",
-        "decisions",
-    ),
-    *("reading", "predicting", "report", "cluster", "monitoring", "validity"),
-)
+SPEED = "search families scheduler budgets scaling cluster interfaces metrics reading"
+MODEL = "quality text forecasts predicting serving report"
+VALIDITY = "validity promises decisions slices comparing monitoring"
+ALL = f"{SPEED} {MODEL} {VALIDITY}".split()
 
 if unknown := set(sys.argv[1:]) - set(ALL):
     sys.exit(f"There is no benchmark {unknown.pop()}. Choose from: {', '.join(ALL)}")

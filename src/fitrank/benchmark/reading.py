@@ -102,6 +102,7 @@ def _read_source(config: Config, rows: Any, like: Table | None = None) -> Table:
         types=data.types,
         target=data.target,
         query=data.query,
+        task=config.task,
     )
     needed = {*roles.special.values(), *side_columns(config)}
     return read_table(
