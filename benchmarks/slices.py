@@ -1,9 +1,10 @@
 """How often a slice is pointed out, with and without a real gap: python -m benchmarks.slices [RUNS]
 
-Each world draws a fixed model's answers for new rows, and deals the rows to 20 slices at random,
-so that every slice is alike. The target is at most 5% of runs with any slice pointed out. The last
-worlds make one slice worse, and count the runs that point out that slice. "Holds" is the share of
-the slices' intervals for the primary metric that hold the score of 200,000 rows.
+Each world draws a fixed model's answers for new rows, and deals the rows to slices at random,
+20 unless it says otherwise, so that every slice is alike. The target is at most 5% of runs with
+any slice pointed out. The last worlds make one slice worse, and count the runs that point it out.
+"Holds" is the share of the slices' intervals for the primary metric that hold the score of
+200,000 rows.
 """
 
 import sys
@@ -16,8 +17,6 @@ from benchmarks.harness import header, row
 from fitrank.analysis import slice_scores
 from fitrank.metrics import Costs, Output, Truth, get_metric
 from fitrank.ranking import Validation
-
-N_SLICES = 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class World:
     skewed: bool = False
     unequal: bool = False
     worse: float = 0.0
+    n_slices: int = 20
 
 
 WORLDS = {
@@ -43,6 +43,7 @@ WORLDS = {
     "Five classes, unequal slices": World("f1_macro", 3000, 5, unequal=True),
     "Regression": World("root_mean_squared_error", 2000, 0),
     "Regression, skewed errors": World("root_mean_squared_error", 2000, 0, skewed=True),
+    "Only two slices, of unequal size": World("roc_auc", 2000, unequal=True, n_slices=2),
     "Two classes, one slice guessed at": World("roc_auc", 4000, worse=1.0),
     "Regression, one slice worse": World("mean_absolute_error", 2000, 0, worse=0.5),
 }
@@ -50,8 +51,8 @@ WORLDS = {
 
 def draw(world: World, n_rows: int, rng: np.random.Generator):
     units = np.arange(n_rows) // world.group_size
-    sizes = np.geomspace(1, 20 if world.unequal else 1, N_SLICES)
-    part = rng.choice(N_SLICES, n_rows, p=sizes / sizes.sum())[units]
+    sizes = np.geomspace(1, 20 if world.unequal else 1, world.n_slices)
+    part = rng.choice(world.n_slices, n_rows, p=sizes / sizes.sum())[units]
     signal = 2 * rng.normal(size=n_rows) + world.offset
     lost = world.worse * (part == 0)
     seen = (1 - lost) * signal + lost * rng.permutation(signal)

@@ -113,7 +113,10 @@ def cell_prices(truth: Truth) -> dict[str, np.ndarray]:
     """What each outcome costs, for all rows or for each. Without costs, a mistake costs 1."""
     cells = truth.costs.cells if truth.costs and truth.costs.cells is not None else 1 - np.eye(2)
     codes = {True: flagged_class(truth), False: 1 - flagged_class(truth)}
-    return {name: cells[..., codes[true], codes[flag]] for name, (true, flag) in CELLS.items()}
+    return {
+        name: np.asarray(cells[..., codes[true], codes[flag]])
+        for name, (true, flag) in CELLS.items()
+    }
 
 
 @dataclass(frozen=True, eq=False)

@@ -135,10 +135,11 @@ def _estimates(
         statistics[metric.name] = metric.prepare(truth, output)
         # With two classes, how sure a score is depends on the rows of the scarcer one.
         counts = np.bincount(truth.values, minlength=2) if truth.n_classes == 2 else [len(truth)]
-        sizes[metric.name] = row_weights(truth).sum(), min(counts)
+        sizes[metric.name] = row_weights(truth).sum(), int(min(counts))
     for name, rate in _rates(truth, output):
         if rate.whole.any():
-            statistics[name], sizes[name] = rate, (rate.whole.sum(), (rate.whole > 0).sum())
+            statistics[name] = rate
+            sizes[name] = rate.whole.sum(), int(np.count_nonzero(rate.whole))
 
     values = {name: statistic.value() for name, statistic in statistics.items()}
     estimates = {name: _Estimate(Interval(x, x, x), 0, 0) for name, x in values.items()}

@@ -45,8 +45,10 @@ def _prices(run: Run) -> dict[str, tuple[float, str]]:
     prices = {}
     for cell, values in cell_prices(run.scoring.truth).items():
         written = getattr(run.scoring.config.decision.costs, cell, None)
-        by_row = isinstance(written, ColumnCost) and written.times
-        prices[cell] = (written.times, clipped(written.column)) if by_row else (values.flat[0], "")
+        if isinstance(written, ColumnCost) and written.times:
+            prices[cell] = written.times, clipped(written.column)
+        else:
+            prices[cell] = values.flat[0], ""
     return prices
 
 
