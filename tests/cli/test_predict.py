@@ -1,6 +1,8 @@
 import io
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from functools import cache, partial
 
 import generated
@@ -14,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from fitrank import DataError
 from fitrank.cli.main import invoke
-from fitrank.tables import files
+from fitrank.tables import limits
 
 LINEAR = [{"name": "logistic_regression", "params": {"C": [1]}}]
 MIXED = generated.mixed()
@@ -64,8 +66,7 @@ def predict(trained, tmp_path, capfd):
 
 
 def read(text):
-    # Before pandas 3.1, the default engine can be off in a float's last digit.
-    return pd.read_csv(io.StringIO(text), engine="pyarrow")
+    return pd.read_csv(io.StringIO(text))
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ def test_every_format_holds_the_same_predictions(predict, trained, tmp_path, suf
 
 def test_a_file_in_many_pieces_gives_what_the_whole_gives(trained, tmp_path, monkeypatch):
     table, model, folder = trained("auto")
-    monkeypatch.setattr(files, "PIECE_CELLS", 1)
+    monkeypatch.setattr(limits, "PIECE_CELLS", 1)
     table.to_parquet(path := tmp_path / "new.parquet")
     assert invoke(["predict", str(folder), str(path), "-o", str(tmp_path / "out.parquet")]) == 0
     written = pd.read_parquet(tmp_path / "out.parquet")
@@ -237,3 +238,68 @@ def test_a_closed_pipe_ends_it_quietly(trained, tmp_path):
         assert process.stdout.readline().startswith(b"size,")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_yesterdays_predictions_are_replaced_and_other_files_only_by_force(predict, tmp_path):
+    out = tmp_path / "out.csv"
+    assert predict("onehot", None, "-o", out, "--reasons", 1)[0] == 0
+    assert predict("onehot", FULL.head(3), "-o", out)[0] == 0
+    assert len(pd.read_csv(out)) == 3
+    for other in (FULL, FULL.assign(prediction="mine", note="keep")):
+        other.to_csv(out, index=False)
+        code, _, err = predict("onehot", None, "-o", out)
+        assert code == 1 and "--force" in err and out.read_text() == other.to_csv(index=False)
+    assert predict("onehot", None, "-o", out, "--force")[0] == 0
+    assert "probability" in pd.read_csv(out)
+
+
+def test_reasons_are_the_largest_contributions_and_their_scale_is_told(predict, trained):
+    table, model, _ = trained("auto")
+    code, out, err = predict("auto", None, "--reasons", 2)
+    written, effects = read(out), model.contributions(table).drop(columns="baseline")
+    assert code == 0 and 'log odds of "yes", and are exact' in err
+    assert list(written)[-4:] == ["reason_1", "effect_1", "reason_2", "effect_2"]
+    assert written.reason_1.tolist() == effects.abs().idxmax(axis=1).tolist()
+    np.testing.assert_allclose(written.effect_2.abs(), np.sort(effects.abs())[:, -2])
+    assert predict("auto", None, "--reasons", -1)[0] == 1
+
+
+def test_rows_that_look_misread_are_named_even_when_quiet(predict):
+    code, out, err = predict("onehot", "size,colour\n0.5,rouge\n5095,vert\n", "-q")
+    assert code == 0 and len(read(out)) == 2
+    assert 'line 3, column "size": 5095 is far outside' in err
+    assert 'line 2, column "colour": "rouge" was not in training' in err
+    assert predict("onehot", FULL.replace({"blue": "mauve"}), "-q")[2] == ""
+
+
+def test_a_database_is_read_by_its_query(trained, tmp_path, capfd):
+    with closing(sqlite3.connect(file := tmp_path / "rows.db")) as database:
+        FULL.to_sql("customers", database, index=False)
+    _, model, folder = trained("onehot")
+    capfd.readouterr()
+    assert (
+        invoke(["predict", str(folder), str(file), "--query", "select * from customers limit 7"])
+        == 0
+    )
+    assert read(capfd.readouterr().out).prediction.tolist() == model.predict(FULL[:7]).tolist()
+
+
+def test_standard_input_is_predicted_without_scikit_learn_or_pandas(trained):
+    table, model, folder = trained("auto")
+    script = (
+        "import sys; from fitrank.cli.main import invoke; invoke(sys.argv[1:]); "
+        "sys.exit(', '.join({'sklearn', 'pandas', 'scipy'} & sys.modules.keys()) or 0)"
+    )
+    command = [sys.executable, "-c", script, "predict", folder, "-", "-q"]
+    done = subprocess.run(command, input=table.to_csv(index=False), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    np.testing.assert_allclose(read(done.stdout).probability, model.predict_proba(table)[:, 1])
+
+
+def test_labels_come_back_as_they_were_written(tmp_path, capfd):
+    rows = [f"{number},{'+1' if number < 30 else '-1'}" for number in range(60)]
+    (file := tmp_path / "train.csv").write_text("\n".join(["x,y", *rows]))
+    folder = generated.run(file, LINEAR, output={"report": False}).export(tmp_path / "run")
+    capfd.readouterr()
+    assert invoke(["predict", str(folder), str(file)]) == 0
+    assert capfd.readouterr().out.splitlines()[1].startswith("0,+1,+1,")

@@ -1,27 +1,26 @@
-"""A results folder as format 1 was first written. Every later version must open it."""
+"""Results folders that format 1 wrote under scikit-learn 1.9. Every later version opens them."""
 
 import json
 import re
 import shutil
+import tarfile
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
+from sklearn.base import clone
 
 from fitrank import load_model, load_results
 from fitrank.cli.main import invoke
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDER, ANSWERS = FIXTURES / "format_1", FIXTURES / "format_1_answers.csv"
-SAVED_WITH = json.loads((FOLDER / "metadata.json").read_bytes())["versions"]["scikit-learn"]
-
-needs_its_scikit_learn = pytest.mark.skipif(
-    sklearn.__version__.split(".")[:2] != SAVED_WITH.split(".")[:2],
-    reason=f"The model was saved with scikit-learn {SAVED_WITH}.",
-)
+ARCHIVE = FIXTURES / "format_1.tar.xz"
+FAMILIES = """decision_tree elastic_net extra_trees gradient_boosting hist_gradient_boosting knn
+    lasso lightgbm linear_regression logistic_regression mlp naive_bayes polynomial_regression
+    random_forest ridge svm svr xgboost own""".split()  # noqa: SIM905
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +45,12 @@ def test_it_ranks_again_from_its_predictions(board, refit):
     assert other.model[0] == "logistic_regression" and 0 < other.cv_log_loss[0] < 0.3
 
 
-@needs_its_scikit_learn
 def test_its_model_gives_the_answers_that_it_gave():
     model, rows = load_model(FOLDER), pd.read_csv(ANSWERS)
     assert model.predict(rows).tolist() == rows.answer.tolist()
     np.testing.assert_allclose(model.predict_proba(rows)[:, 1], rows.chance, rtol=1e-6)
 
 
-@needs_its_scikit_learn
 def test_the_commands_take_it(tmp_path):
     folder, out = shutil.copytree(FOLDER, tmp_path / "run"), tmp_path / "out.csv"
     assert invoke(["predict", str(folder), str(ANSWERS), "-o", str(out)]) == 0
@@ -69,3 +66,61 @@ def test_it_is_in_format_1_and_holds_no_absolute_path():
     with ZipFile(FOLDER / "best_model.skops") as archive:
         texts += [archive.read(name).decode() for name in ("schema.json", "fitrank.json")]
     assert not re.findall(r"""[\s"']/\w+/\w+""", "\n".join(texts))
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(root := tmp_path_factory.mktemp("format_1"), filter="data")
+    return root
+
+
+def assert_same_answers(model, folder):
+    rows = pd.read_csv(folder.with_name("rows.csv"))
+    tolerance = 1e-6 if "xgboost" in folder.name else 1e-9
+    for method, expected in json.loads((folder / "answers.json").read_bytes()).items():
+        found = getattr(model, method)(rows)
+        if method == "predict_interval":
+            # Format 1 let an interval follow a negative prediction of a positive target.
+            expected = np.maximum(expected, 0)
+        if found.dtype.kind == "f":
+            np.testing.assert_allclose(found, expected, 0, tolerance, err_msg=folder.name)
+        else:
+            assert found.tolist() == expected
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_opens_whole_predicts_the_same_and_is_left_untouched(folders, family):
+    cases = list(folders.glob(f"{family}-*"))
+    assert family == "own" or {"auto", "steps"} <= {c.name.rpartition("-")[2] for c in cases}
+    for folder in cases:
+        before = {file: file.read_bytes() for file in folder.iterdir()}
+        results = load_results(folder)
+        written = pd.read_csv(folder / "leaderboard.csv")
+        np.testing.assert_allclose(
+            *(b.filter(like="cv_") for b in (results.leaderboard(), written))
+        )
+        assert_same_answers(results.best_model(), folder)
+        assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("case", ["random_forest-two-sigmoid", "svm-two-costs", "own-two-auto"])
+def test_exporting_it_again_writes_format_2_where_it_can(folders, case, tmp_path):
+    again = load_results(folders / case).export(tmp_path / "again")
+    with ZipFile(again / "best_model.skops") as archive:
+        assert json.loads(archive.read("fitrank.json"))["format"] == (1 if "own" in case else 2)
+    assert_same_answers(load_model(again), folders / case)
+
+
+@pytest.mark.parametrize(
+    "case", ["logistic_regression-three-steps", "lightgbm-two-sigmoid", "extra_trees-two-auto"]
+)
+def test_its_pipeline_can_be_fitted_again(folders, case):
+    model, rows = load_model(folders / case), pd.read_csv(folders / "rows.csv")
+    rows, target = pd.concat([rows] * 8, ignore_index=True), model.card.target.name
+    assert clone(model).fit(rows, rows[target]).score(rows, rows[target]) > 0.8
+
+
+def test_the_archive_holds_no_absolute_path(folders):
+    for file in folders.glob("*/*"):
+        assert not re.findall(rb"""[\s"']/[a-z]{3,}/\w+""", file.read_bytes())

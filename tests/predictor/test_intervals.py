@@ -1,8 +1,11 @@
+import warnings
+
 import generated
 import numpy as np
 import pandas as pd
 import pytest
 
+from fitrank import load_results
 from fitrank.predictor import fit_intervals
 
 NOISES = {
@@ -74,3 +77,53 @@ def test_a_model_without_errors_has_intervals_without_width():
     values = np.arange(500.0)
     found = fit_intervals(values, values).around(values, 0.9, {})
     np.testing.assert_array_equal(found, [values] * 2)
+
+
+@pytest.mark.parametrize(
+    ("make", "ends"),
+    [
+        (lambda y: y.round().clip(1, 5), (1, 5)),
+        (lambda y: 1 / (1 + np.exp(6 - 2 * y)), (0, 1)),
+        (lambda y: 100 / (1 + np.exp(6 - 2 * y)), (0, 100)),
+        (lambda y: -np.exp(y), (None, 0)),
+        (lambda y: y, (None, None)),
+        (lambda y: np.linspace(1, 99, len(y)), (0, None)),
+    ],
+    ids=["ratings", "shares", "percentages", "losses", "any", "a trend"],
+)
+def test_intervals_stay_within_what_the_target_can_be(make, ends):
+    rng = np.random.default_rng(0)
+    truth = make(rng.normal(3, 1.5, 400))
+    intervals = fit_intervals(truth, truth + truth.std() * rng.normal(size=400))
+    found = intervals.around(np.array([-1e9, 1e9]), 0.9, {})
+    assert tuple(x if abs(x) < 1e8 else None for x in (found.min(), found.max())) == ends
+
+
+def test_intervals_are_wider_where_the_columns_say_that_errors_are_larger(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def table(n_rows):
+        x, sensor = rng.normal(size=n_rows), rng.choice(["old", "new", "spare"], n_rows)
+        noise = np.where(sensor == "old", 4, 1) * rng.normal(size=n_rows)
+        return pd.DataFrame({"x": x, "sensor": sensor, "y": 3 * x + noise})
+
+    sections = {"preprocessing": "auto", "output": {"report": False}}
+    folder = generated.run(table(2000), [RIDGE], **sections).export(tmp_path / "run")
+    model, rows = load_results(folder).best_model(), table(9000)
+    by_sensor = covered(model, rows, 0.9).groupby(rows.sensor).mean()
+    assert by_sensor.to_numpy() == pytest.approx(0.9, abs=0.04)
+
+
+def test_intervals_hold_for_new_people_where_the_rows_come_in_groups():
+    rng = np.random.default_rng(0)
+
+    def table(n_people):
+        person = np.repeat(np.arange(n_people), 10)
+        age, level = rng.normal(size=(2, n_people))[:, person]
+        y = age + 2 * level + rng.normal(size=len(person)) / 5
+        return pd.DataFrame({"code": [f"p{n}" for n in person], "age": age, "y": y})
+
+    tree = {"name": "decision_tree", "params": {"max_depth": [None]}}
+    model = generated.run(table(150), [tree], preprocessing="auto").best_model()
+    with warnings.catch_warnings(action="ignore"):
+        assert covered(model, table(500).replace("p", "q", regex=True), 0.9).mean() > 0.8

@@ -1,6 +1,7 @@
 """Models and results folders that are damaged, too new, from other versions, or not trusted."""
 
 import json
+import re
 import shutil
 import sys
 from importlib import import_module
@@ -14,6 +15,7 @@ from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
 
 from fitrank import Benchmark, ConfigError, DataError, FitRankError, load_model, load_results
 from fitrank.cli.main import invoke
@@ -43,10 +45,22 @@ def folder(original, tmp_path):
     return shutil.copytree(original, tmp_path / "run")
 
 
+@pytest.fixture(scope="module")
+def with_live_objects(tmp_path_factory):
+    own = make_pipeline(FunctionTransformer(np.sqrt), DecisionTreeClassifier())
+    return run(own).export(tmp_path_factory.mktemp("live") / "run")
+
+
+@pytest.fixture
+def live(with_live_objects, tmp_path):
+    """A run of a pipeline that has no plain form."""
+    return shutil.copytree(with_live_objects, tmp_path / "live")
+
+
 def rewrite(file, change):
     with ZipFile(file) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
-    entries |= {name: json.loads(entries[name]) for name in ("schema.json", "fitrank.json")}
+    entries |= {name: json.loads(entries[name]) for name in entries if name.endswith(".json")}
     change(entries)
     with ZipFile(file, "w") as archive:
         for name, content in entries.items():
@@ -124,8 +138,8 @@ def test_a_damaged_model_is_refused_by_name_or_answers_as_before(folder):
 
 
 def test_a_newer_format_asks_for_a_newer_fitrank(folder):
-    rewrite(folder / MODEL, lambda entries: entries["fitrank.json"].update(format=2))
-    with pytest.raises(DataError, match=f"{MODEL} is in format 2.*Install a newer FitRank"):
+    rewrite(folder / MODEL, lambda entries: entries["fitrank.json"].update(format=3))
+    with pytest.raises(DataError, match=f"{MODEL} is in format 3.*Install a newer FitRank"):
         load_model(folder / MODEL)
     (folder / "metadata.json").write_text('{"format": 3}')
     for opening in (load_results, load_model):
@@ -149,9 +163,9 @@ def change_arrays(entries, change):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_model_from_another_version_loads_if_it_answers_the_same(folder, original):
-    rewrite(folder / MODEL, from_another_version)
-    assert (load_model(folder).predict(ROWS) == load_model(original).predict(ROWS)).all()
+def test_a_model_from_another_version_loads_if_it_answers_the_same(live, with_live_objects):
+    rewrite(live / MODEL, from_another_version)
+    assert (load_model(live).predict(ROWS) == load_model(with_live_objects).predict(ROWS)).all()
 
 
 @pytest.mark.parametrize(
@@ -164,16 +178,16 @@ def test_a_model_from_another_version_loads_if_it_answers_the_same(folder, origi
     ],
     ids=["answers differently", "cannot answer"],
 )
-def test_otherwise_it_says_what_to_install(folder, change):
-    rewrite(folder / MODEL, from_another_version)
-    rewrite(folder / MODEL, change)
+def test_otherwise_it_says_what_to_install(live, change):
+    rewrite(live / MODEL, from_another_version)
+    rewrite(live / MODEL, change)
     with pytest.raises(DataError, match=r"pip install scikit-learn==1\.0\.2$") as raised:
-        load_model(folder)
+        load_model(live)
     assert "Row 1" not in str(raised.value)
 
 
-def test_the_probe_holds_no_training_row(folder):
-    with ZipFile(folder / MODEL) as archive:
+def test_the_probe_holds_no_training_row(live):
+    with ZipFile(live / MODEL) as archive:
         probe = np.array([*json.loads(archive.read("fitrank.json"))["probe"]["rows"].values()]).T
     assert len(probe) > 20
     assert not np.isclose(probe[:, None], ROWS).all(axis=2).any()
@@ -229,28 +243,71 @@ def test_a_trusted_type_whose_module_is_gone_is_named(custom, tmp_path):
         ("FunctionNode", "xgboost.core", "Booster", "in a way that no model does"),
     ],
 )
-def test_nothing_is_called_with_arguments_from_the_file(folder, loader, module, name, refusal):
-    mark = folder / "made"
+def test_nothing_is_called_with_arguments_from_the_file(live, loader, module, name, refusal):
+    mark = live / "made"
     text = {"__class__": "str", "__module__": "builtins", "__loader__": "JsonNode"}
     arguments = {"__class__": "tuple", "__module__": "builtins", "__loader__": "TupleNode"}
     arguments["content"] = [text | {"content": json.dumps(str(mark))}]
     node = {"__class__": name, "__module__": module, "__loader__": loader, "content": arguments}
-    rewrite(folder / MODEL, lambda entries: entries["schema.json"]["content"].update(classes=node))
+    rewrite(live / MODEL, lambda entries: entries["schema.json"]["content"].append(node))
     with pytest.raises(DataError, match=refusal):
-        load_model(folder)
+        load_model(live)
     assert not mark.exists()
 
 
 @pytest.mark.parametrize(
     ("field", "value"), [("right_child", 10**6), ("left_child", 0), ("feature", 4)]
 )
-def test_a_tree_that_points_outside_itself_is_refused(folder, field, value):
+def test_a_tree_that_points_outside_itself_is_refused(live, field, value):
     def change(nodes):
         nodes[field][0] = value
 
-    rewrite(folder / MODEL, lambda entries: change_arrays(entries, change))
+    rewrite(live / MODEL, lambda entries: change_arrays(entries, change))
+    with pytest.raises(DataError, match="not a tree"):
+        load_model(live)
+
+
+def replace_in_members(old, new):
+    def change(entries):
+        text = json.dumps(entries["members.json"])
+        assert old in text
+        entries["members.json"] = text.replace(old, new).encode()
+
+    return change
+
+
+@pytest.mark.parametrize(("field", "value"), [("children", 10**6), ("children", 0), ("inputs", 4)])
+def test_a_plain_tree_that_points_outside_itself_is_refused(folder, field, value):
+    def change(entries):
+        number = re.search(f'"{field}": {{"array": (\\d+)', json.dumps(entries["members.json"]))[1]
+        array, buffer = np.load(BytesIO(entries[f"arrays/{number}.npy"])), BytesIO()
+        array.flat[0] = value
+        np.save(buffer, array)
+        entries[f"arrays/{number}.npy"] = buffer.getvalue()
+
+    rewrite(folder / MODEL, change)
     with pytest.raises(DataError, match="not a tree"):
         load_model(folder)
+
+
+def test_a_plain_model_with_an_unknown_part_is_refused(folder):
+    rewrite(folder / MODEL, replace_in_members('"Trees"', '"Forest"'))
+    with pytest.raises(DataError, match="unknown part, Forest"):
+        load_model(folder)
+
+
+def test_a_plain_model_imports_no_class_that_its_file_names(folder):
+    known = "sklearn.tree._classes.DecisionTreeClassifier"
+    rewrite(folder / MODEL, replace_in_members(known, "marking.DecisionTreeClassifier"))
+    assert len(load_model(folder).predict(ROWS)) == len(ROWS)
+    with pytest.raises(DataError, match=r"names marking\.DecisionTreeClassifier"):
+        assert load_model(folder).pipeline
+
+
+def test_a_plain_model_opens_whatever_versions_saved_it(folder, original):
+    versions = {"scikit-learn": "0.1", "numpy": "0.1"}
+    rewrite(folder / MODEL, lambda entries: entries["fitrank.json"].update(versions=versions))
+    assert (load_model(folder).predict(ROWS) == load_model(original).predict(ROWS)).all()
 
 
 def test_a_loaded_pipeline_has_no_folder_to_unpickle_from(tmp_path):

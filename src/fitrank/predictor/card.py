@@ -59,9 +59,16 @@ class Card:
         return ReadOptions(missing=self.missing, types=self.types, target=self.target.name)
 
     def unmeasured(self, profile: dict[str, Profile]) -> Card:
-        """For the same pipeline fitted on other rows."""
+        """For the same pipeline fitted on other rows, whose labels are taken as they come."""
+        target = Column(self.target.name, self.target.kind)
         return replace(
-            self, expected=None, profile=profile, expectations=None, hashes=None, intervals=None
+            self,
+            target=target,
+            expected=None,
+            profile=profile,
+            expectations=None,
+            hashes=None,
+            intervals=None,
         )
 
     def intervals_at(self, level: float) -> Intervals:

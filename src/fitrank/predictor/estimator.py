@@ -130,7 +130,10 @@ class Estimator(BaseEstimator, Model):
 
         `attrs` says on which `scale`, for which class (`label`), and whether they are `exact`.
         """
-        found = self.explain(self.typed(X), label)
+        values, known = self.typed(X), list(getattr(self, "classes_", ()))
+        if self.classes is not None and label in known:
+            label = self.classes.tolist()[known.index(label)]
+        found = self.explain(values, label)
         renamed = "baseline"
         while renamed in found.columns:
             renamed += "_input"
@@ -167,7 +170,7 @@ def _gives_margins(model: Classifier) -> bool:
 class Classifier(ClassifierMixin, Estimator):
     @property
     def classes_(self) -> np.ndarray:
-        return np.asarray(self.classes)
+        return self.card.target.as_given(np.asarray(self.classes))
 
     @property
     def threshold_(self) -> float | None:

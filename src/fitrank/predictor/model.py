@@ -51,6 +51,11 @@ class Model:
     def fitted_(self) -> Self:
         return self
 
+    @cached_property
+    def labels(self) -> np.ndarray | None:
+        """The classes as the training table spelled them."""
+        return None if self.classes is None else self.card.target.as_written(self.classes)
+
     @property
     def gives_probabilities(self) -> bool:
         rule = self.card.rule
@@ -60,11 +65,11 @@ class Model:
     @cached_property
     def probability_columns(self) -> dict[str, int]:
         """The name of each column of probabilities that is written out, and its class's code."""
-        if self.classes is None or not self.gives_probabilities:
+        if self.labels is None or not self.gives_probabilities:
             return {}
         if self.card.positive is not None:
             return {"probability": self.card.positive}
-        return {f"probability_{spell(x)}": code for code, x in enumerate(self.classes.tolist())}
+        return {f"probability_{spell(x)}": code for code, x in enumerate(self.labels.tolist())}
 
     @cached_property
     def plain_members(self) -> tuple[Member, ...]:

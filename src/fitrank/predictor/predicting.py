@@ -35,9 +35,9 @@ class Extras:
 
     def columns(self, model: Model, values: Values) -> tuple[Values, str]:
         """The answers for these rows, and a note on what the effects mean if there are any."""
-        output, classes, card = model.output(values), model.classes, model.card
+        output, labels, card = model.output(values), model.labels, model.card
         added: Values = {
-            "prediction": output.predicted if classes is None else classes[output.predicted]
+            "prediction": output.predicted if labels is None else labels[output.predicted]
         }
         if self.interval is not None:
             intervals = card.intervals_at(self.interval)

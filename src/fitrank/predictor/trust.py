@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.preprocessing import forms
+from fitrank.models.preprocessing.step import _MODULES
 
 type Node = dict[str, Any]
 type Trust = Collection[str | type] | str
@@ -53,16 +53,11 @@ def _names(table: dict[str, str]) -> list[str]:
     return [f"{module}.{name}" for module, names in table.items() for name in names.split()]
 
 
-def _steps(kind: type) -> Iterator[str]:
-    for each in kind.__subclasses__():
-        if each.__module__.startswith("fitrank."):
-            yield f"{each.__module__}.{each.__name__}"
-            yield from _steps(each)
-
-
-# Importing `forms` defines every step of automatic preprocessing.
 _ROLES = {
-    **dict.fromkeys(_steps(forms.Step), ("ObjectNode",)),
+    **{
+        f"fitrank.models.preprocessing.{_MODULES[name]}.{name}": ("ObjectNode",)
+        for name in _MODULES
+    },
     **dict.fromkeys(_names(_OBJECTS), ("ObjectNode",)),
     **dict.fromkeys(_names(_FUNCTIONS), ("FunctionNode",)),
     **dict.fromkeys(("builtins.object", "numpy.number", "numpy.integer"), ("TypeNode",)),

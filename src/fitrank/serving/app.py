@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from fitrank.errors import FitRankError
 from fitrank.predictor import Extras, Model, Refused
@@ -58,13 +59,15 @@ def make_app(model: Model, extras: Extras) -> FastAPI:
     @app.post("/predict", openapi_extra=describe_predict(model, extras, _WARNINGS))
     async def predict(request: Request) -> Response:
         """The model's answers for a list of rows."""
-        body = await _body(request)
         try:
+            body = await _body(request)
             wanted = _wanted(request.query_params, extras)
             wanted.check(card)
             if len(body) <= _FEW_BYTES and not wanted.reasons:
                 return answer(body, wanted)
             return await run_in_threadpool(answer, body, wanted)
+        except ClientDisconnect:
+            return Response(status_code=400)
         except FitRankError as error:
             raise HTTPException(422, str(error).encode(errors="replace").decode()) from None
 

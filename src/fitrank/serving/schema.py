@@ -74,5 +74,5 @@ def _answer(model: Model) -> Schema:
 
 
 def _labels(model: Model) -> list[Any]:
-    labels = [] if model.classes is None else model.classes.tolist()
+    labels = [] if model.labels is None else model.labels.tolist()
     return [each if isinstance(each, str | int | float) else spell(each) for each in labels]

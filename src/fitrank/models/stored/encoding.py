@@ -70,20 +70,19 @@ def decode(value: Any, array: Callable[[int], np.ndarray]) -> Any:
     ((kind, content),) = value.items()
     if kind in _FORMS:
         return _FORMS[kind](**{name: decode(each, array) for name, each in content.items()})
-    content = decode(content, array)
     match kind:
         case "tuple":
-            return tuple(content)
+            return tuple(decode(content, array))
         case "dict":
-            return dict(content)
+            return dict(decode(content, array))
         case "bytes":
             return bytes.fromhex(content)
         case "slice":
             return slice(*content)
         case "objects":
-            return np.fromiter(content[1], object).reshape(content[0])
+            return np.fromiter(decode(content[1], array), object).reshape(content[0])
         case "array":
             return array(content)
         case "step":
-            return restore(content)
+            return restore(decode(content, array))
     raise ValueError(f"it holds an unknown part, {kind}")

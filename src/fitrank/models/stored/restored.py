@@ -109,7 +109,10 @@ def _called(call: Call) -> Any:
     }
     takes = signature(kind).parameters
     any_name = any(each.kind is Parameter.VAR_KEYWORD for each in takes.values())
-    made = kind(**{key: _made(params[key]) for key in params if any_name or key in takes})
+    # A parameter on its way out would warn. `configured` turns C into what has replaced it.
+    going = {key for key in takes if takes[key].default == "deprecated" and key != "C"}
+    wanted = (key for key in params if (any_name or key in takes) and key not in going)
+    made = kind(**{key: _made(params[key]) for key in wanted})
     if not hasattr(made, "get_params"):
         return made
     return configured(made, {key: params[key] for key in retired_parameters(made) if key in params})
