@@ -103,11 +103,12 @@ def _grid(values: Spec) -> Spec:
 
 
 def _linear(shape: Shape) -> Iterator[Spec]:
+    # The first keeps the columns as they are, since bending them would spoil an exact linear law.
     form = {"preprocessing": "smooth"} if shape.work <= _LARGE else {}
     sparse = shape.wide and shape.work <= _LARGE
     if shape.n_classes:
-        alphas = [1] if shape.work > _LARGE else [0.1, 1, 10, 100, *[1000] * shape.wide]
-        yield _spec(shape, "logistic_regression", {"alpha": alphas} | _balance(shape), **form)
+        alphas = [1] if shape.work > _LARGE else [*[1000] * shape.wide, 100, 10, 1, 0.1]
+        yield _spec(shape, "logistic_regression", {"alpha": alphas} | _balance(shape))
         if sparse:
             few = {"alpha": [round(share * shape.n_rows**0.5, 2) for share in (1, 0.5, 0.2)]}
             params = few | {"l1_ratio": [0.9], "tol": [0.001]} | _balance(shape)
@@ -116,8 +117,8 @@ def _linear(shape: Shape) -> Iterator[Spec]:
         params = {"alpha": [round(total / shape.n_rows, 8) for total in (100, 10, 0.1)]}
         yield _spec(shape, "tweedie", params | {"power": [shape.power]}, "relative", **form)
     else:
-        alphas = [1e-6, 1e-4, 0.01, 0.1, 1, 3, 10, 30, 100, 300, 1000, 10_000]
-        yield _spec(shape, "ridge", {"alpha": alphas}, **form)
+        alphas = [10_000, 1000, 300, 100, 30, 10, 3, 1, 0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6]
+        yield _spec(shape, "ridge", {"alpha": alphas})
         if sparse:
             params = {"alpha": [0.2, 0.1, 0.05, 0.02], "l1_ratio": [0.9], "tol": [0.001]}
             yield _spec(shape, "elastic_net", params, **form)
@@ -125,7 +126,7 @@ def _linear(shape: Shape) -> Iterator[Spec]:
 
 def _additive(shape: Shape) -> Iterator[Spec]:
     pieces = {"splines__n_pieces": [8 if shape.n_rows <= _FEW_ROWS else 16]}
-    alphas = [0.3, 2, 10, 50] if shape.n_classes else [0.01, 0.1, 1, 3, 10, 30, 100, 300]
+    alphas = [50, 10, 2, 0.3] if shape.n_classes else [300, 100, 30, 10, 3, 1, 0.1, 0.01]
     params = pieces | {"linear__alpha": alphas} | _balance(shape, "linear__")
     if shape.power is None:
         yield _spec(shape, "gam", params)
@@ -137,7 +138,7 @@ def _additive(shape: Shape) -> Iterator[Spec]:
 
 
 def _kernels(shape: Shape) -> Iterator[Spec]:
-    alphas = [0.003, 0.03, 0.3] if shape.n_classes else [1e-6, 1e-4, 0.001, 0.01, 0.1, 0.3, 1]
+    alphas = [0.3, 0.03, 0.003] if shape.n_classes else [1, 0.3, 0.1, 0.01, 0.001, 1e-4, 1e-6]
     params = {
         "kernel__n_components": [300 * shape.patience],
         "kernel__gamma": [0.1, 0.5],
