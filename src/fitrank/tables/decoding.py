@@ -65,7 +65,7 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, 
 
 def read_lines(file: File) -> Iterator[bytes]:
     """Blocks of whole lines, each of which ends in a line feed."""
-    rest = b""
+    lines = rest = b""
     for number, block in enumerate(_decoded(file)):
         block = rest + (block if number else block.removeprefix(codecs.BOM_UTF8))
         if b"\r" in block:  # one at the very end may be half of a line end
@@ -75,11 +75,11 @@ def read_lines(file: File) -> Iterator[bytes]:
         longest = max(len(block) - end, end - block.rfind(b"\n", 0, end - 1))
         fix = "Check that it is a table with a row on each line."
         limits.check(file.name, longest, limits.LINE_CHARACTERS, "characters a line", fix)
-        if end:
-            yield block[:end]
-        rest = block[end:]
-    if rest:
-        yield rest.removesuffix(b"\r") + b"\n"
+        if lines:
+            yield lines
+        lines, rest = block[:end], block[end:]
+    if lines := lines + (rest and rest.removesuffix(b"\r") + b"\n"):
+        yield lines
 
 
 def _decoded(file: File) -> Iterator[bytes]:
