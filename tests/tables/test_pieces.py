@@ -5,6 +5,7 @@ import errno
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -173,3 +174,48 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path, monkeypatch):
     with pytest.raises(ConfigError, match=r"\.parquet"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "a.doc")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_is_replaced_only_if_the_caller_could_have_written_it(tmp_path):
+    def write(name):
+        ours = pa.table({"prediction": [1]})
+        write_pieces([ours], tmp_path / name, may_replace=lambda names: "prediction" in names)
+
+    for name in ("a.csv", "a.csv.gz", "a.jsonl", "a.parquet", "a.xlsx") * 2:
+        write(name)
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    book.create_sheet("Notes")
+    book.save(tmp_path / "a.xlsx")
+    (tmp_path / "a.csv").write_text("x,y\n1,2\n")
+    (tmp_path / "a.parquet").write_text("not a table")
+    for name in ("a.xlsx", "a.csv", "a.parquet"):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(ConfigError, match="--force"):
+            write(name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_gives_a_message_and_nothing_else(tmp_path):
+    script = """if True:
+        import resource, sys, pyarrow as pa, xlsxwriter
+        from fitrank.errors import DataError
+        from fitrank.tables import write_pieces
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+        for path in (*sys.argv[1:], None):
+            for n_rows in (10**4, 700):
+                try:
+                    write_pieces([pa.table({"a": [i**5 / 7 for i in range(n_rows)]})], path)
+                except DataError as error:
+                    print(error, file=sys.stderr)
+                if not path:
+                    break
+    """
+    paths = [tmp_path / f"a.{end}" for end in ("csv", "csv.gz", "jsonl", "parquet", "xlsx")]
+    for path in paths:
+        path.write_text("old")
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-Bc", script, *paths]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=True)
+    assert ["cannot be written" in line for line in done.stderr.splitlines()] == [True] * 11
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 5

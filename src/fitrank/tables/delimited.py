@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -40,15 +41,26 @@ def read_delimited(file: File) -> Iterator[Cells]:
             break
     template, first = _read_head(head, file.name)
     body = head.split(b"\n", first - 1)[-1]
-    for block in chain([body], blocks):
-        cells, n_lines = _read_block(block, blocks, replace(template, first=first))
-        yield replace(cells, notes=(*file.notes, *template.notes))
-        first += n_lines
+    with ThreadPoolExecutor(n_threads := min(pa.cpu_count(), 8) if file.whole else 1) as pool:
+        parsed = pool.map(
+            lambda block: (block, _parse_regular(block, template)),
+            chain([body], blocks),
+            buffersize=2 * n_threads - 1,
+        )
+        for block, table in parsed:
+            cells = replace(template, first=first, notes=(*file.notes, *template.notes))
+            if table is None:
+                text = _mend_block(block, (later for later, _ in parsed), cells)
+                yield _fit_to_header(text, cells)
+                first += text.count(b"\n")
+            else:
+                yield replace(cells, table=table, lines=np.arange(first, first + len(table)))
+                first += len(table)
 
 
 def _read_head(head: bytes, source: str) -> tuple[Cells, int]:
     """Cells with no rows yet, and the line that the rows start on."""
-    sample = b"".join(_SAMPLE.findall(head[: head.find(b"\n", 2**22) + 1 or None])[:1])
+    sample = head[: _end(_SAMPLE, head, 0)]
     if re.match(rb"[^\n]*[\x01-\x08]", sample):
         raise DataError(f"{source} is not a table. Save it as CSV, xlsx or Parquet.")
     if declared := re.match(rb'(?i)"?sep=([^"\w\n\x80-\xff])"?(?=\n)', sample):  # for Excel
@@ -103,33 +115,26 @@ def _as_one_word(quoted: re.Match[str]) -> str:
     return re.sub(r'[\s;|,"]', "", quoted[0]) or "_"
 
 
-def _read_block(block: bytes, later: Iterator[bytes], template: Cells) -> tuple[Cells, int]:
-    """The cells, and how many lines they took. A quoted cell may run on into later blocks."""
-    separator, first, final = str(template.separator), template.first, False
-    if (table := _parse_regular(block, template)) is not None:
-        return replace(template, table=table, lines=np.arange(first, first + len(table))), len(
-            table
-        )
+def _mend_block(block: bytes, later: Iterator[bytes], template: Cells) -> bytes:
+    """With as many later blocks as a quoted cell runs on into."""
+    final = False
     while True:
         try:
-            text = _mend(block, separator, len(template.names) - 1, final)
-            break
+            return _mend(block, str(template.separator), len(template.names) - 1, final)
         except _OpenQuote as error:
             if final or not error.may_close:
-                line = first + block.count(b"\n", 0, error.position)
+                line = template.first + block.count(b"\n", 0, error.position)
                 raise _open_quote(template.source, line) from None
             more = next(later, b"") if len(block) - error.position < limits.LINE_CHARACTERS else b""
             block, final = block + more, not more
-    return _fit_to_header(text, template), text.count(b"\n")
 
 
 def _parse(text: bytes, separator: str, width: int, ragged: bool, **parsing: object) -> pa.Table:
     """Cells that a ragged row lacks are null. Otherwise the empty ones are."""
-    size = len(text) + 1 if ragged else max(2**20, 1000 * width)
     return csv.read_csv(
         pa.py_buffer(text),
         csv.ReadOptions(
-            use_threads=not ragged, block_size=size, column_names=[str(i) for i in range(width)]
+            use_threads=False, block_size=len(text) + 1, column_names=[str(i) for i in range(width)]
         ),
         csv.ParseOptions(
             delimiter=separator, ignore_empty_lines=False, pad_short_rows=ragged, **parsing

@@ -70,8 +70,11 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, Mark | None] | No
         if kind == pa.int64() and cells.null_count:
             typed = typed.cast(pa.float64(), safe=False)
         numbers = to_numpy(typed)
-        held = np.count_nonzero((numbers < EXACT) & (numbers > -EXACT))
-        if not 0 < held == len(cells) - cells.null_count:
+        n_gaps = np.count_nonzero(np.isnan(numbers)) if kind == pa.float64() else cells.null_count
+        if (
+            n_gaps != cells.null_count
+            or not -EXACT < np.fmin.reduce(numbers) <= np.fmax.reduce(numbers) < EXACT
+        ):
             return None
         if kind == pa.int64():
             return None if _has_padding(cells) else (numbers, None)
