@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +57,20 @@ def test_with_no_one_to_ask_the_target_alone_picks_the_metric(init, target, task
 
 def test_an_embedded_table_is_named_as_one(init):
     assert init("target", data="iris")[0].data.dataset == "iris"
+
+
+@pytest.mark.parametrize("data", ["parts", "parts/*.csv", "a.csv.gz", "a.jsonl", "sqlite:///a.db"])
+def test_any_source_that_a_run_takes_is_written_as_typed(init, data):
+    loans = pd.read_csv("my loans.csv")
+    Path("parts").mkdir()
+    for name in ("parts/1.csv", "parts/2.csv", "a.csv.gz"):
+        loans.to_csv(name, index=False)
+    loans.to_json("a.jsonl", orient="records", lines=True)
+    with closing(sqlite3.connect("a.db")) as connection:
+        loans.to_sql("loans", connection, index=False)
+    query = "SELECT * FROM loans -- it's: all" if "sqlite" in data else None
+    config, _ = init("risk", *(["--query", query] if query else []), data=data)
+    assert (config.data.path, config.data.query, config.task) == (data, query, "classification")
 
 
 def test_the_commented_models_are_valid_once_uncommented(init):

@@ -21,6 +21,8 @@ _SHUFFLES = 3
 
 # The final model is none of the folds' models, which adds a little to the noise of its score.
 _ALLOWANCE = 1.15
+# Nor are the blend's final weights any fold's weights, and resampling holds those still too.
+_FOR_WEIGHTS = 1.15
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,8 @@ def _with_statistics(
     for i, entry in enumerate(ok):
         # The others were chosen too, as runners-up, so none is promised more than the winner.
         merit = min(merits[i] - luck.within[i], corrected) if i else corrected
-        expected = _interval(judge, merit, max(_ALLOWANCE, luck.doubt) * errors[i], noise)
+        widening = max(_ALLOWANCE, luck.doubt) * (_FOR_WEIGHTS if entry.predictions.members else 1)
+        expected = _interval(judge, merit, widening * errors[i], noise)
         if not errors[i]:
             # A perfect score shows no noise, so the corrected one borrows its interval.
             ends = intervals[entry.label].low, intervals[entry.label].high, expected.value
