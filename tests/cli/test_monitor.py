@@ -8,7 +8,7 @@ import pytest
 
 import fitrank
 from fitrank.cli.main import invoke
-from fitrank.monitoring import results as stored
+from fitrank.monitoring import api as stored
 from fitrank.tables import files
 
 NAME = "<b>$x_$ цена"

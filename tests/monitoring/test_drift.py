@@ -122,12 +122,10 @@ def test_rows_that_the_model_refuses_are_counted_and_the_rest_is_checked():
 
 
 @pytest.mark.parametrize("preprocessing", ["auto", {}])
-def test_dates_identifiers_and_unused_columns_are_not_tested(preprocessing):
+def test_identifiers_and_unused_columns_are_not_tested(preprocessing):
     table = generated.classes(400).assign(id=np.arange(400), unused=0.5)
-    if preprocessing:
-        table["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(table.index % 50, "D")
     trained = train(table, TREE, exclude=["unused"], preprocessing=preprocessing)
-    later = table.assign(id=table.id + 400, unused=9, day=pd.Timestamp("2024-02-01"))
+    later = table.assign(id=table.id + 400, unused=9)
     found = monitor(trained, later)
     assert not found.drifted
     assert [c.name for c in found.columns if c.change] == [f"x{i}" for i in range(6)]

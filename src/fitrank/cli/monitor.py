@@ -6,30 +6,37 @@ from typing import Annotated
 import typer
 
 from fitrank.cli.console import Quiet, Trust, Verbose
-from fitrank.cli.predict import Encoding, NewRows, Saved, Sheet
+from fitrank.cli.options import Query
+from fitrank.cli.predict import Encoding, Saved, Sheet
+lazy from fitrank import monitoring
+lazy from fitrank.runs import check_free, dated_folder
 
 DRIFT_FOUND = 4
 
 
 def monitor(
     run: Saved,
-    data: NewRows,
+    data: Annotated[str, typer.Argument(help="The rows: a file, a folder, a glob or a database.")],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write monitor.json and the report.")
     ] = None,
+    time: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="For the trend. By default, the model's own time."),
+    ] = None,
+    query: Query = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     trust: Trust = None,
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
-    """Check new rows for drift, and exit with 4 if there is any."""
-    from fitrank.monitoring import api
-    from fitrank.runs import check_free, dated_folder
-
+    """Check new rows for drift and estimate the score. Exits with 4 on drift."""
     if out:
         check_free(out)
-    found = api.monitor(run, data, encoding=encoding, sheet=sheet, trust=trust or ())
+    found = monitoring.monitor(
+        run, data, time=time, query=query, encoding=encoding, sheet=sheet, trust=trust or ()
+    )
     typer.echo(repr(found))
     typer.echo(f"\nResults: {found.export(out or dated_folder('runs', 'monitor'))}")
     if found.drift:

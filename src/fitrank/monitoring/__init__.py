@@ -1,10 +1,3 @@
 """Checking new rows against what a saved model was trained on."""
 
-lazy from fitrank.monitoring.api import monitor
-lazy from fitrank.monitoring.results import (
-    Change,
-    ColumnCheck,
-    Monitoring,
-    ScoreCheck,
-    ThresholdCheck,
-)
+lazy from fitrank.monitoring.api import Monitoring, monitor

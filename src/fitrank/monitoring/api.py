@@ -1,165 +1,147 @@
 """The monitor's job: count a batch piece by piece, and hold the counts against the model's card."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import datetime
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from fitrank.analysis import Expectations, unseen
-from fitrank.analysis import rows as counted
-from fitrank.errors import ConfigError, DataError
-from fitrank.metrics import Output, Unscorable
-from fitrank.monitoring.batches import typed_pieces
-from fitrank.monitoring.columns import ColumnTally
-from fitrank.monitoring.labelled import LabelTally
-from fitrank.monitoring.predictions import PredictionTally
-from fitrank.monitoring.results import Change, Monitoring, ScoreCheck, ThresholdCheck
+from fitrank.errors import OPTIONS, READING_OPTIONS, ConfigError, DataError
+from fitrank.metrics import Unscorable
+from fitrank.monitoring.batch import Batch
+from fitrank.monitoring.checks import Change, Checks, ScoreCheck, ThresholdCheck
+from fitrank.monitoring.estimate import estimates
 from fitrank.monitoring.scores import check_score, check_threshold
 from fitrank.monitoring.shares import SMALL_EFFECT, effect, share_p
-from fitrank.predictor import FITTED_AGAIN, Model, Refused, load_model
+from fitrank.predictor import FITTED_AGAIN, FORMAT, adapter, open_model
+from fitrank.tables import read_pieces, without_password
+from fitrank.training_rows import row_count
+lazy from fitrank.monitoring.page import page
+lazy from fitrank.monitoring.summary import summary
+lazy from fitrank.monitoring.trend import trend
+lazy from fitrank.runs import new_folder, write_json
 
 # The chances of a false alarm. With 0.5% for each of two scores, they add up to 3.5%.
 _COLUMNS_RISK, _PREDICTIONS_RISK, _CLASSES_RISK = 0.02, 0.004, 0.001
-# Finding a row that fails for no clear reason takes two passes over its piece.
-_MOST_SEARCHES = 10
+
+
+class Monitoring(Checks):
+    """What the monitor found."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **adapter(Checks).dump_python(self, mode="json")}
+
+    def export(self, folder: str | PathLike[str]) -> Path:
+        """Write monitor.json and report.html. A folder that holds anything is never overwritten."""
+        with new_folder(folder) as partial:
+            write_json(self.to_dict(), partial / "monitor.json")
+            try:
+                html = page(self)
+            except Exception as error:  # a page that cannot be drawn must not lose the figures
+                logging.getLogger("fitrank").warning("The report could not be drawn: %r", error)
+            else:
+                (partial / "report.html").write_text(html, encoding="utf-8")
+        return Path(folder)
+
+    def __repr__(self) -> str:
+        return summary(self)
 
 
 def monitor(
     model: Any,
     data: Any,
     *,
+    time: str | None = None,
+    query: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
     trust: Collection[str] = (),
 ) -> Monitoring:
-    """Check new rows for drift, and the score too if they have the target column.
+    """Check new rows for drift, estimate the score, and check it if they have the target column.
 
-    `model` is `Results`, a model, a results folder or a model file. `data` is a path or a table.
+    `model` is `Results`, a model, a results folder or a model file. `data` is a table, a path or
+    a database's URL. `time` names the column for the trend, by default the model's own.
     """
-    model = _open(model, trust)
-    card, classes = model.card, model.fitted_.classes
-    if (expectations := card.expectations) is None or not card.profile:
+    model = open_model(model, trust)
+    card = model.card
+    if (expected := card.expectations) is None or not card.profile:
         raise DataError(f"There is no profile to hold the rows against. {FITTED_AGAIN}")
-    tallies = {c.name: ColumnTally(c, card.profile[c.name]) for c in card.inputs}
-    predictions, labels = (
-        PredictionTally(expectations.habits),
-        LabelTally(card, expectations, classes),
-    )
-    options = replace(card.read_options, encoding=encoding, sheet=sheet)
-    rows, notes = 0, list[str]()
-    for frame, told in typed_pieces(data, options, card.columns, labels.columns):
-        rows += len(frame)
-        notes += told
-        for name, tally in tallies.items():
-            tally.add(frame[name])
-        frame, output = _predict(model, frame, tallies, notes)
-        if output is not None:
-            predictions.add(output)
-            labels.add(frame, output)
+    source = without_password(data) if isinstance(data, str | PathLike) else "the table"
+    batch = Batch(model, expected, time or expected.time)
+    options = replace(card.read_options, encoding=encoding, sheet=sheet, query=query)
+    with OPTIONS.set(READING_OPTIONS):
+        for piece in read_pieces(data, options, card.columns, batch.optional):
+            if time and time not in piece.values:
+                raise ConfigError(f'{source} has no column "{time}" (--time).')
+            batch.notes += piece.notes
+            batch.add(piece.values)
 
-    tested = sum(not profile.untested for profile in card.profile.values())
-    columns = [tally.check(_COLUMNS_RISK / max(tested, 1)) for tally in tallies.values()]
-    changes = predictions.check([] if classes is None else classes.tolist(), _PREDICTIONS_RISK)
-    scores, threshold = _judge_labels(model, expectations, labels, notes)
-    strangers = _new_class_share(labels, expectations)
-    drifted, refused = (
-        [column.name for column in columns if column.drifted],
-        rows - predictions.rows,
-    )
+    columns = [tally.check(_COLUMNS_RISK / len(batch.tallies)) for tally in batch.tallies.values()]
+    predictions = batch.predictions.check(model.classes, _PREDICTIONS_RISK)
+    scores, threshold = _judge_labels(batch)
+    estimated, no_estimate = estimates(expected, batch.everyone())
+    periods = trend(batch, _COLUMNS_RISK) if batch.has_time else []
+    strangers = _new_class_share(batch)
+    drifted = [column.name for column in columns if column.drifted]
+    refused = batch.rows - batch.predictions.rows
     alarms = [
-        *(change.drifted for change in (*changes, strangers) if change),
+        *(change.drifted for change in (*predictions, strangers) if change),
         *(score.worse for score in scores),
     ]
     return Monitoring(
-        card.label,
-        str(data) if isinstance(data, str | PathLike) else "the table",
-        rows,
-        labels.rows,
-        bool(drifted or refused or any(alarms)),
-        drifted,
-        columns,
-        changes,
-        scores,
-        threshold,
-        [label for label, _ in labels.new_classes.most_common()],
-        strangers,
-        refused,
-        list(dict.fromkeys(notes)),
+        model=card.label,
+        source=source,
+        checked_at=datetime.now().astimezone().isoformat(timespec="seconds"),
+        rows=batch.rows,
+        labelled_rows=batch.labels.rows,
+        drift=bool(drifted or refused or any(alarms)),
+        drifted=drifted,
+        columns=columns,
+        predictions=predictions,
+        estimated=next((each.found for each in estimated if each.metric == card.metric), None),
+        estimates=estimated,
+        no_estimate=no_estimate,
+        scores=scores,
+        threshold=threshold,
+        time=batch.time if periods else None,
+        periods=periods,
+        new_classes=[label for label, _ in batch.labels.new_classes.most_common()],
+        new_class_share=strangers,
+        refused=refused,
+        notes=list(dict.fromkeys(batch.notes)),
     )
 
 
-def _open(model: Any, trust: Collection[str]) -> Model:
-    if isinstance(model, str | PathLike):
-        return load_model(model, trust)
-    found = model.best_model() if hasattr(model, "best_model") else model
-    if not isinstance(found, Model):
-        raise ConfigError(
-            f"The monitor needs a model that FitRank trained, and this is {type(model).__name__}. "
-            "Pass the results, their best_model(), a results folder or a model file."
-        )
-    return found
-
-
-def _predict(
-    model: Model, frame: pd.DataFrame, tallies: dict[str, ColumnTally], notes: list[str]
-) -> tuple[pd.DataFrame, Output | None]:
-    """The rows that the model takes, with its output. Those that it refuses are counted."""
-    searches = 0
-    while len(frame) and searches < _MOST_SEARCHES:
-        try:
-            return frame, model.output(frame)
-        except Refused as error:
-            if error.column is None:
-                searches += 1
-                failing = np.arange(len(frame)) == error.row
-                notes.append(error.problem)
-            else:
-                cells, tally = frame[error.column], tallies.get(error.column)
-                failing = cells.isna().to_numpy()
-                if tally:
-                    failing = failing if failing[error.row] else unseen(tally.column, cells)
-                    tally.refused += int(failing.sum())
-                else:
-                    notes.append(error.at("In some rows"))
-            frame = frame[~failing].reset_index(drop=True)
-    return frame, None
-
-
-def _judge_labels(
-    model: Model, expectations: Expectations, labels: LabelTally, notes: list[str]
-) -> tuple[list[ScoreCheck], ThresholdCheck | None]:
+def _judge_labels(batch: Batch) -> tuple[list[ScoreCheck], ThresholdCheck | None]:
+    labels, expected, notes, card = batch.labels, batch.expected, batch.notes, batch.model.card
     if labels.unusable:
-        notes.append(f"Not scored, for want of a weight or a cost: {counted(labels.unusable)}.")
-    if (sample := labels.sample()) is None:
+        notes.append(f"Not scored, for want of a weight or a cost: {row_count(labels.unusable)}.")
+    if (sample := batch.labelled()) is None:
         return [], None
-    if (size := len(sample.truth)) < labels.rows - labels.unusable - labels.new_class_rows:
-        notes.append(f"The scores are of a random {counted(size)} of those with a label.")
-    if labels.weight and sample.truth.weight is None:
-        notes.append(f'The batch lacks "{labels.weight}", so its rows all weigh the same.')
+    if len(sample) < batch.with_labels.passed:
+        notes.append(f"The scores are of a random {row_count(len(sample))} of those with a label.")
+    if expected.weight and sample.truth.weight is None:
+        notes.append(f'The batch lacks "{expected.weight}", so its rows all weigh the same.')
     scores, threshold = [], None
-    for expected in expectations.scores:
+    for score in expected.scores:
         try:
-            scores.append(check_score(expected, expectations.rows, sample))
+            scores.append(check_score(score, expected.rows, sample))
         except (Unscorable, ConfigError) as error:
-            notes.append(f"{expected.metric} was not checked. {error}")
+            notes.append(f"{score.metric} was not checked. {error}")
     try:
-        rule, primary = model.card.rule, model.card.metric
-        threshold = check_threshold(rule, expectations.constraint, primary, sample)
+        threshold = check_threshold(card.rule, expected.constraint, card.metric, sample)
     except (Unscorable, ConfigError) as error:
         notes.append(f"The decision rule was not checked. {error}")
     return scores, threshold
 
 
-def _new_class_share(labels: LabelTally, expectations: Expectations) -> Change | None:
-    if not labels.new_class_rows:
+def _new_class_share(batch: Batch) -> Change | None:
+    if not (labels := batch.labels).new_class_rows:
         return None
     share = labels.new_class_rows / labels.rows
-    size, p_value = (
-        float(effect(0, share)),
-        float(share_p(0, expectations.rows, share, labels.rows)),
-    )
-    drifted = p_value < _CLASSES_RISK and size >= SMALL_EFFECT
-    return Change("a new class", 0.0, share, size, p_value, drifted)
+    size = float(effect(0, share))
+    p_value = float(share_p(0, batch.expected.rows, share, labels.rows))
+    sure = p_value < _CLASSES_RISK
+    return Change("a new class", 0.0, share, size, p_value, sure and size >= SMALL_EFFECT, sure)

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitrank.analysis import Expected
 from fitrank.decisions import Constraint, Policy, Rule, decide_folds, fit_rule, refusal
 from fitrank.metrics import Metric, Output, Truth, Unscorable, get_metric
-from fitrank.monitoring.labelled import Labelled
-from fitrank.monitoring.results import ScoreCheck, ThresholdCheck
+from fitrank.monitoring.checks import ScoreCheck, ThresholdCheck
+from fitrank.monitoring.sample import Sample
 from fitrank.ranking import Interval, critical_value, sample_noise, score_interval
+from fitrank.training_rows import Expected
 
 # From the half-width of a 95% interval to a one-sided risk of 0.5%.
 _WIDER = 2.576 / 1.96
@@ -21,18 +21,26 @@ _LEAST_BREACH = 0.01
 _LEAST_ROWS, _FOLDS = 20, 5
 
 
-def check_score(expected: Expected, rows: int, labelled: Labelled) -> ScoreCheck:
+def check_score(expected: Expected, rows: int, labelled: Sample) -> ScoreCheck:
     """`expected` rests on `rows`. Raises Unscorable, or ConfigError for an unknown metric."""
-    metric, before = get_metric(expected.metric), expected.interval
-    if metric.needs_costs and labelled.truth.costs is None:
+    metric = metric_for(expected, labelled)
+    return compared(metric, expected, rows, _interval(metric, labelled), len(labelled))
+
+
+def metric_for(expected: Expected, sample: Sample) -> Metric:
+    metric = get_metric(expected.metric)
+    if metric.needs_costs and sample.truth.costs is None:
         raise Unscorable("The batch lacks the column that the costs read.")
-    now = _interval(metric, labelled)
+    return metric
+
+
+def compared(metric: Metric, expected: Expected, rows: int, now: Interval, size: int) -> ScoreCheck:
+    """`expected` rests on `rows`, and `now` on `size`."""
+    before = expected.interval
     loss = metric.sign * (before.value - now.value)
-    limit = max(
-        _chance(metric, expected, now, len(labelled.truth) / rows), _least(metric, before.value)
-    )
-    judged = metric.resamplable and len(labelled.truth) >= _LEAST_ROWS
-    return ScoreCheck(metric.name, before, now, judged and loss > limit)
+    limit = max(_chance(metric, expected, now, size / rows), _least(metric, before.value))
+    worse = metric.resamplable and size >= _LEAST_ROWS and bool(loss > limit)
+    return ScoreCheck(metric.name, before, now, worse, metric.greater_is_better)
 
 
 def _chance(metric: Metric, expected: Expected, now: Interval, size: float) -> float:
@@ -54,7 +62,7 @@ def _chance(metric: Metric, expected: Expected, now: Interval, size: float) -> f
 
 
 def check_threshold(
-    rule: Rule, constraint: Constraint | None, primary: str, labelled: Labelled
+    rule: Rule, constraint: Constraint | None, primary: str, labelled: Sample
 ) -> ThresholdCheck | None:
     """None when the model has no rule, or nothing says what a better one would be."""
     truth, output = labelled.truth, labelled.output
@@ -92,7 +100,7 @@ def check_threshold(
 
 
 def _against_constraint(
-    rule: Rule, constraint: Constraint, metric: Metric, labelled: Labelled
+    rule: Rule, constraint: Constraint, metric: Metric, labelled: Sample
 ) -> ThresholdCheck:
     truth, output = labelled.truth, replace(labelled.output, margins=None)
     if constraint.kind == "flag_rate":
@@ -124,7 +132,7 @@ def _suggested(
     return float(flagged.min()) if len(flagged) else None
 
 
-def _interval(metric: Metric, labelled: Labelled) -> Interval:
+def _interval(metric: Metric, labelled: Sample) -> Interval:
     return score_interval(metric, labelled.truth, labelled.output, labelled.units)
 
 

@@ -34,7 +34,7 @@ def mix_p(before: np.ndarray, now: np.ndarray) -> float:
     thin = table.sum(axis=0) * table.sum(axis=1).min() / table.sum() < 5
     table = np.column_stack([table[:, ~thin], table[:, thin].sum(axis=1)])
     even = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    kept = even.min(axis=0) >= 5
-    if kept.sum() < 2:
+    full = even.min(axis=0) >= 5
+    if full.sum() < 2:
         return 1.0
-    return float(chdtrc(kept.sum() - 1, ((table - even)[:, kept] ** 2 / even[:, kept]).sum()))
+    return float(chdtrc(full.sum() - 1, ((table - even)[:, full] ** 2 / even[:, full]).sum()))

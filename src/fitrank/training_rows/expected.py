@@ -8,7 +8,7 @@ import numpy as np
 lazy import pandas as pd
 
 from fitrank.decisions import Calibration, Constraint, Scaling
-from fitrank.metrics import Output, Truth, get_metric
+from fitrank.metrics import Output, get_metric
 from fitrank.ranking import Interval
 from fitrank.training_rows.profile import clumping
 lazy from fitrank.decisions import Samples, fit_calibrations, fit_scalings
@@ -99,9 +99,13 @@ def expectations(
     group: str | None = None,
     time: str | None = None,
     frame: pd.DataFrame | None = None,
+    cautious: tuple[Validation, Output] | None = None,
 ) -> Expectations:
-    """`groups` has a code for each row of the table, which is `frame` where it is at hand."""
-    once = slice(0, validation.folds[len(validation.folds) // validation.repeats - 1].stop)
+    """`groups` has a code for each row of the table, which is `frame` where it is at hand.
+
+    `cautious` is the output on new groups or later times, where the scores are promised for those.
+    """
+    once = _first_repeat(validation)
     truth, rows = validation.truth.take(once), validation.rows[once]
     naive_errors = {}
     if get_metric(scores[0].metric).needs_naive_error and truth.naive_error is not None:
@@ -119,12 +123,18 @@ def expectations(
         weight=weight,
         group=group,
         time=time,
-        calibration=_calibration(truth, output.take(once)),
+        calibration=_calibration(*(cautious or (validation, output))),
         naive_errors=naive_errors,
     )
 
 
-def _calibration(truth: Truth, output: Output) -> Calibration | Scaling | None:
+def _first_repeat(validation: Validation) -> slice:
+    return slice(0, validation.folds[len(validation.folds) // validation.repeats - 1].stop)
+
+
+def _calibration(validation: Validation, output: Output) -> Calibration | Scaling | None:
+    once = _first_repeat(validation)
+    truth, output = validation.truth.take(once), output.take(once)
     if not truth.n_classes or (output.probabilities is None and output.margins is None):
         return None
     fit = fit_calibrations if truth.n_classes == 2 else fit_scalings
@@ -136,7 +146,7 @@ def _profiles(
 ) -> Iterator[SignalProfile]:
     truth, folds = validation.truth, validation.folds
     per_repeat = len(folds) // validation.repeats
-    once = slice(0, folds[per_repeat - 1].stop)
+    once = _first_repeat(validation)
     for signal in _signals(validation, output):
         values = signal.of(output)
         true = truth.values == signal.about if truth.n_classes else truth.values

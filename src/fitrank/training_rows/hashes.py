@@ -33,7 +33,6 @@ class RowHashes:
         known = np.frombuffer(b64decode(self.stored), "<u4")
         return int(np.isin(sampled, known).sum()), len(sampled)
 
-
     def beyond_chance(self, found: int, looked_up: int) -> bool:
         """Whether new rows would seldom equal so many training rows, or share their hashes."""
         chance = self.repeats + len(b64decode(self.stored)) / 4 / 2**32

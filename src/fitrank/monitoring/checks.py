@@ -1,22 +1,13 @@
 """What the monitor found. It is stored as `monitor.json`."""
 
-import logging
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import Any
 
-from pydantic import TypeAdapter
-
-from fitrank.predictor import FORMAT
 from fitrank.ranking import Interval
-from fitrank.report import monitor_page, monitor_summary
-from fitrank.runs import new_folder, write_json
 
 
 @dataclass(frozen=True)
 class Change:
-    """A share or a mean, in training and in the batch. It is drift when both sure and large.
+    """A share or a mean, in training and in the batch. It is drift when both `sure` and large.
 
     `p_value` allows for every comparison of its column, or of the predictions.
     """
@@ -27,36 +18,41 @@ class Change:
     effect: float
     p_value: float
     drifted: bool
+    sure: bool
 
 
 @dataclass(frozen=True)
 class ColumnCheck:
     """`change` is the most telling one, and None when `untested` says why there is none.
 
-    `new_gaps` counts missing cells in a column that had none, and `refused` the rows that the
-    model cannot predict because of this column.
+    `missing` compares the shares of gaps, and `new_gaps` counts them in a column that had none.
+    `later_rows` have a date after the last of training. The model cannot predict `refused` rows
+    because of this column.
     """
 
     name: str
     drifted: bool
     change: Change | None
+    missing: Change
     untested: str
     expected_mean: float | None
     mean: float | None
     new_categories: list[str]
     new_category_rows: int
     new_gaps: int
+    later_rows: int
     refused: int
 
 
 @dataclass(frozen=True)
 class ScoreCheck:
-    """A metric on the labelled rows. `worse` allows for the noise in both intervals."""
+    """A metric on the batch, measured or estimated. `worse` allows for both intervals' noise."""
 
     metric: str
     expected: Interval
     found: Interval
     worse: bool
+    greater_is_better: bool
 
 
 @dataclass(frozen=True)
@@ -76,42 +72,45 @@ class ThresholdCheck:
     constrained: bool
 
 
-@dataclass(frozen=True, repr=False)
-class Monitoring:
+@dataclass(frozen=True)
+class Period:
+    """`score` is the primary metric on its labelled rows, and `drifted` names columns."""
+
+    name: str
+    rows: int
+    labelled_rows: int
+    predictions: dict[str, float]
+    estimates: list[ScoreCheck]
+    score: ScoreCheck | None
+    drifted: list[str]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Checks:
     """`drift` says whether anything raised an alarm, and `drifted` names the columns that did.
 
-    `refused` rows could not be predicted. `new_classes` are labels that the model never saw.
+    `estimates` use no labels, `estimated` is the primary metric's, and `no_estimate` says why one
+    is absent. `refused` rows could not be predicted. `new_classes` are labels that the model
+    never saw.
     """
 
     model: str
     source: str
+    checked_at: str
     rows: int
     labelled_rows: int
     drift: bool
     drifted: list[str]
     columns: list[ColumnCheck]
     predictions: list[Change]
+    estimated: Interval | None
+    estimates: list[ScoreCheck]
+    no_estimate: str
     scores: list[ScoreCheck]
     threshold: ThresholdCheck | None
+    time: str | None
+    periods: list[Period]
     new_classes: list[str]
     new_class_share: Change | None
     refused: int
     notes: list[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, **TypeAdapter(Monitoring).dump_python(self, mode="json")}
-
-    def export(self, folder: str | PathLike[str]) -> Path:
-        """Write monitor.json and report.html. A folder that holds anything is never overwritten."""
-        with new_folder(folder) as partial:
-            write_json(self.to_dict(), partial / "monitor.json")
-            try:
-                html = monitor_page(self)
-            except Exception as error:  # a page that cannot be drawn must not lose the figures
-                logging.getLogger("fitrank").warning("The report could not be drawn: %r", error)
-            else:
-                (partial / "report.html").write_text(html, encoding="utf-8")
-        return Path(folder)
-
-    def __repr__(self) -> str:
-        return monitor_summary(self)
