@@ -9,7 +9,7 @@ import pytest
 import fitrank
 from fitrank.cli.main import invoke
 from fitrank.monitoring import api as stored
-from fitrank.tables import files
+from fitrank.tables import limits
 
 NAME = "<b>$x_$ цена"
 TABLE = generated.mixed(600).rename(columns={"size": NAME})
@@ -48,7 +48,7 @@ def test_on_drift_it_exits_4_and_names_the_column_as_text(folder, tmp_path):
 
 
 def test_a_file_in_pieces_gives_what_the_frame_gives(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "PIECE_CELLS", 1)
+    monkeypatch.setattr(limits, "PIECE_CELLS", 1)
     TABLE.to_parquet(tmp_path / "new.parquet")
     whole, pieces = (fitrank.monitor(folder, rows) for rows in (TABLE, tmp_path / "new.parquet"))
     assert [c.change for c in whole.columns] == [c.change for c in pieces.columns]

@@ -185,3 +185,9 @@ def test_bad_arguments_say_what_is_wrong(results):
         monitor(results, new(0, 10).head(0))
     with pytest.raises(ConfigError, match="a model that FitRank trained"):
         monitor(results.best_model().pipeline, new(0, 10))
+
+
+@pytest.mark.parametrize(("value", "what"), [(-1, "below 0"), (1, "at most 0"), (2, "at most 1")])
+def test_a_change_is_named_by_a_value_of_training(value, what):
+    trained = train(draw(0, 400).assign(flag=[0, 1] * 200), TREE)
+    assert column(monitor(trained, new(0, 100).assign(flag=value)), "flag").change.what == what

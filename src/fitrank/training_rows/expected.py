@@ -8,10 +8,11 @@ import numpy as np
 lazy import pandas as pd
 
 from fitrank.decisions import Calibration, Constraint, Scaling
-from fitrank.metrics import Output, get_metric
+from fitrank.metrics import Output
 from fitrank.ranking import Interval
 from fitrank.training_rows.profile import clumping
 lazy from fitrank.decisions import Samples, fit_calibrations, fit_scalings
+lazy from fitrank.metrics import get_metric
 lazy from fitrank.ranking import Validation
 lazy from fitrank.tables import spell
 
