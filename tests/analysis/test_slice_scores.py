@@ -25,6 +25,12 @@ def test_numbers_fall_into_ranges_and_gaps_stand_apart():
     assert list(sizes([0.10001, 0.10002])) == ["0.10001", "0.10002"]
 
 
+def test_a_time_of_day_is_shown_only_where_it_tells_slices_apart():
+    times = pd.date_range("2024-01-01 08:30", periods=100, freq="D")
+    assert next(iter(sizes(times))) == "2024-01-01 to 2024-01-20"
+    assert len(sizes(pd.date_range("2024-01-01", periods=3, freq="h"))) == 3
+
+
 def test_the_rarest_texts_are_pooled():
     common = [f"common {n:02}" for n in range(49)]
     found = sizes(pd.Categorical([*common, *common, "a", "b", "c"]))

@@ -226,7 +226,9 @@ def divide(values: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
 
 
 def value_names(values: pd.Index) -> list[str]:
-    """Numbers get just enough digits to tell them apart."""
+    """Numbers get just enough digits to tell them apart, and times their day if that will do."""
+    if isinstance(values, pd.DatetimeIndex) and values.normalize().nunique() == values.nunique():
+        return list(values.strftime("%Y-%m-%d"))
     if values.dtype.kind != "f":
         return list(values.astype(str))
     for digits in range(3, 18):
