@@ -14,7 +14,6 @@ lazy from fitrank.report.charts import (
 )
 lazy from fitrank.report.figures import draw
 lazy from fitrank.report.html import render
-lazy from fitrank.report.monitor import monitor_page, monitor_summary
 lazy from fitrank.report.progress import progress_bar
 lazy from fitrank.report.run_page import charts_by_name, notebook_html, write_report
 lazy from fitrank.report.sentences import figure, span
