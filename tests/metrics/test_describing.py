@@ -33,7 +33,7 @@ def test_a_task_filters_the_list(capsys):
 def test_explaining_and_scoring_arrays_import_nothing_heavy():
     script = (
         "import sys, fitrank.cli.score; from fitrank.cli.explain import explain; explain('f1')\n"
-        "from fitrank.systems.api import score; score('roc_auc', [0, 1], [0.2, 0.7])\n"
+        "from fitrank import score; score('roc_auc', [0, 1], [0.2, 0.7])\n"
         "assert not {'sklearn', 'scipy', 'pandas', 'pydantic', 'PIL'} & set(sys.modules)"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

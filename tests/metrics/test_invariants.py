@@ -53,6 +53,8 @@ def example(metric, rng, n_classes):
             return truth, each(sentence), [options[1] for options in truth]
         case "log_probabilities":
             return None, each(lambda: -rng.random(rng.integers(1, 9))), each(lambda: np.zeros(3))
+        case "ratings":
+            return None, rng.random(N), np.ones(N)
         case "regions":
             masks = each(lambda: rng.integers(0, 3, (5, 5)))
             return masks, each(lambda: rng.integers(0, 3, (5, 5))), masks
@@ -87,6 +89,7 @@ OF_CLASSES = [case for case in CASES if case.values[1]]
 # Where the best output does not reach the end of the declared range. None stands for no value.
 PERFECT = {
     "cost": 0,
+    "mean": 1,
     "net_benefit@0.1": 0.5,
     "gain@0.1": 0.2,
     "lift@0.1": 2,

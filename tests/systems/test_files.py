@@ -61,7 +61,7 @@ def test_a_gzipped_run_is_read_and_a_cut_one_is_refused(save):
     judgements = save("qrels.txt", "1 0 a 0\n1 0 b 1\n".encode("utf-16"))
     run = gzip.compress(b"1 Q0 a 1 2.0 x\n1 Q0 b 2 1.0 x\n")
     assert score("mrr", judgements, save("run.gz", run)) == 0.5
-    with pytest.raises(DataError, match=r"cut\.gz cannot be read"):
+    with pytest.raises(DataError, match=r"cut\.gz is damaged"):
         score("mrr", judgements, save("cut.gz", run[:-12]))
 
 

@@ -20,6 +20,7 @@ Needs = Literal[
     "transcripts",
     "translations",
     "log_probabilities",
+    "ratings",
     "regions",
     "detections",
     "images",
@@ -36,6 +37,7 @@ FIELDS: frozendict[Needs, str] = frozendict(
         "transcripts": "text",
         "translations": "text",
         "log_probabilities": "text",
+        "ratings": "text",
         "regions": "vision",
         "detections": "vision",
         "images": "vision",
@@ -149,7 +151,7 @@ class Metric:
 
     @property
     def needs_truth(self) -> bool:
-        return self.needs not in ("log_probabilities", "class_probabilities")
+        return self.needs not in ("log_probabilities", "ratings", "class_probabilities")
 
     @property
     def fields(self) -> tuple[str, ...]:

@@ -4,9 +4,9 @@ The truth and the outputs are arrays or frames for tables, lists of strings for 
 for search and COCO, arrays for images and features, or the `pathlib.Path` of whatever
 `fitrank score` reads. The truth is None for a metric that has none.
 
-Further options: `target`, `id`, `missing`, `types`, `sheet` and `costs` for tables, `encoding` for
-files, `ignore_case` for text, `all_judged` for search, `data_range` for images, and `network` for
-generated images.
+Further options: `target`, `id`, `missing`, `types`, `sheet`, `query`, `time` and `costs` for
+tables, `encoding` for files, `ignore_case` for text, `all_judged` for search, `data_range` for
+images, and `network` for generated images.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,11 +16,11 @@ lazy import pandas as pd
 lazy from pydantic import ValidationError
 
 from fitrank.errors import ConfigError, nearest
-from fitrank.metrics import get_metric
+from fitrank.metrics import Metric, get_metric
 from fitrank.systems.inputs import Options
 from fitrank.systems.sources import Sources
 lazy from fitrank.decisions import CostSpec
-lazy from fitrank.systems.leaderboard import interval_of, no_interval, rank_systems
+lazy from fitrank.systems.leaderboard import interval_of, no_interval, noise_of, rank_systems
 
 
 def _cost_spec(costs: Any) -> Any:
@@ -42,6 +42,10 @@ def make_sources(truths: Sequence[Any], outputs: dict[str, Any], **options: Any)
     return Sources([each for each in truths if each is not None], outputs, Options(**options))
 
 
+def metrics_named(names: str | Sequence[str]) -> list[Metric]:
+    return [get_metric(name) for name in ([names] if isinstance(names, str) else names)]
+
+
 def score(
     metric: str,
     truth: Any,
@@ -54,7 +58,7 @@ def score(
     """One system's score."""
     outputs = {"predicted": predicted}
     sources = make_sources([truth], outputs, positive=positive, weight=weight, **options)
-    return sources.measure(get_metric(metric), "predicted")[1]
+    return sources.measure(get_metric(metric), "predicted").value
 
 
 def interval(
@@ -62,17 +66,22 @@ def interval(
     truth: Any,
     predicted: Any,
     *,
+    group: Any = None,
     n_resamples: int = 1000,
     seed: int = 0,
     **options: Any,
 ) -> tuple[float, float]:
-    """The score's 95% interval, from resampling the rows, queries, sentences or images."""
+    """The score's 95% interval, from resampling the rows, queries, sentences or images.
+
+    Those with the same `group`, a column's name or a value for each, are resampled together.
+    """
     declared = get_metric(metric)
-    sources = make_sources([truth], {"predicted": predicted}, **options)
-    statistic, value, paired = sources.measure(declared, "predicted")
-    if reason := no_interval(declared, statistic, value):
+    sources = make_sources([truth], {"predicted": predicted}, group=group, **options)
+    measured = sources.measure(declared, "predicted")
+    if reason := no_interval(declared, measured):
         raise ConfigError(reason)
-    found = interval_of(declared, statistic, paired, n_resamples, seed)
+    noise = noise_of(declared, [measured], sources.groups(declared), n_resamples, seed)
+    found = interval_of(declared, measured, noise)
     return found.low, found.high
 
 
@@ -81,6 +90,7 @@ def compare(
     systems: Mapping[str, Any],
     metric: str | Sequence[str],
     *,
+    group: Any = None,
     n_resamples: int = 1000,
     seed: int = 0,
     **options: Any,
@@ -88,10 +98,11 @@ def compare(
     """The leaderboard of `fitrank score`. The first metric ranks.
 
     `attrs["notes"]` states the conventions, and `attrs["details"]` holds such figures as the
-    substitutions, deletions and insertions behind a word error rate.
+    substitutions, deletions and insertions behind a word error rate. `attrs["rows_needed"]` says
+    how many rows would tell each tied system from rank 1. `group` is as for `interval`.
     """
     if not isinstance(systems, Mapping):
         raise ConfigError("Give the systems as {name: predicted}.")
-    metrics = [get_metric(name) for name in ([metric] if isinstance(metric, str) else metric)]
-    sources = make_sources([truth], {str(k): v for k, v in systems.items()}, **options)
+    metrics = metrics_named(metric)
+    sources = make_sources([truth], {str(k): v for k, v in systems.items()}, group=group, **options)
     return rank_systems(sources, metrics, n_resamples, seed).frame()

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from fitrank import tables
 from fitrank.errors import DataError
 from fitrank.systems.inputs import Options
-from fitrank.tables import open_text, undecodable
 
 MAX_FILE_BYTES = 1 << 30
 
@@ -30,13 +30,8 @@ def read_text(path: Any, options: Options) -> tuple[str, tuple[str, ...]]:
     with reading(path) as file:
         if not file.is_file():  # finding the encoding would use a pipe up
             raise DataError(f"{path} is a folder or a pipe. Name a file.")
-        stream, notes = open_text(file, options.encoding, limited=True, newline="")
-        with stream:
-            try:
-                (text := stream.read()).encode()
-            except UnicodeError as error:
-                raise undecodable(str(path), stream.encoding, error, 0) from None
-    return text.removeprefix("\ufeff"), tuple(f"{path}: {note}" for note in notes)
+        text, notes = tables.read_text(file, options.encoding)
+    return text, tuple(f"{path}: {note}" for note in notes)
 
 
 def read_lines(path: Any, options: Options) -> tuple[list[str], tuple[str, ...]]:

@@ -20,6 +20,9 @@ class Options(NamedTuple):
     positive: Any = None
     weight: Any = None
     costs: Any = None
+    group: Any = None
+    time: Any = None
+    query: str | Sequence[str] | None = None
     missing: Sequence[str] | None = None
     encoding: str | None = None
     sheet: str | int | None = None
@@ -28,13 +31,15 @@ class Options(NamedTuple):
     all_judged: bool = False
     data_range: float | None = None
     network: str = NETWORK
+    task: str | None = None
 
 
 @dataclass(frozen=True)
 class Input:
     """Checked units (rows, queries, sentences, images), with their ids when they have any.
 
-    `notes` state what reading them skipped, retyped or assumed.
+    `notes` state what reading them skipped, retyped or assumed. `roles` are the columns of a table
+    that hold the truth, the weights or the costs.
     """
 
     name: str
@@ -42,6 +47,7 @@ class Input:
     ids: Sequence[Any] | None = None
     unit: str = "row"
     notes: tuple[str, ...] = ()
+    roles: tuple[Any, ...] = ()
 
     def fail(self, position: Any, problem: str) -> NoReturn:
         place = int(position) + 1 if self.ids is None else f'"{self.ids[position]}"'
@@ -49,12 +55,16 @@ class Input:
 
 
 class Paired(NamedTuple):
-    """What a metric reads. `postponed` raises for the bad row, if any, that left no score."""
+    """What a metric reads. `postponed` raises for the bad row, if any, that left no score.
+
+    `bounds` are narrower than the metric's own, where the outputs show that.
+    """
 
     truth: Any
     output: Any
     notes: tuple[str, ...] = ()
     postponed: Callable[[], Any] = tuple
+    bounds: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ def verdict(board: Leaderboard) -> dict[str, Any]:
         "expected": asdict(board.expected),
         "test": asdict(winner.scores[metric]),
         "threshold": None,
-        "findings": [],
+        "findings": board.findings,
+        "baseline": board.baseline and asdict(board.baseline),
+        "rows_needed": board.rows_needed,
         "details": {entry.system: entry.details for entry in board.entries},
         "notes": board.notes,
     }

@@ -45,7 +45,14 @@ def offered(metric: Metric, output: Input, classes: list) -> tuple[np.ndarray, l
     columns: Columns = output.units
     if columns.by_class and (len(columns.by_class) > 1 or columns.probability is None):
         matrix, classes = _class_columns(output, classes)
-        return as_probabilities(output, matrix), classes, True
+        if not columns.margins:
+            return as_probabilities(output, matrix), classes, True
+        if metric.needs != "scores":
+            raise DataError(
+                f"{output.name} gives no probabilities, which {metric.name} needs. "
+                "Try roc_auc, or train it with `calibrate: sigmoid`."
+            )
+        return matrix, classes, False
     if columns.probability is not None:
         return as_probabilities(output, columns.probability), classes, True
     values = columns.values

@@ -3,12 +3,24 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import cycle
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from fitrank.errors import ConfigError, DataError
+from fitrank.errors import OPTIONS, READING_OPTIONS, ConfigError, DataError
 from fitrank.metrics import Metric, Needs, Statistic, Unscorable
 from fitrank.systems.inputs import Input, Options, Paired, is_path
 lazy from fitrank.systems import coco, columns, features, pictures, regions, tables, texts, trec
+lazy from fitrank.systems.groups import Groups, find_groups
+lazy from fitrank.tables import is_database, is_url, without_password
+
+_AS_OPTIONS = READING_OPTIONS | {"data.time": "--time"}
+
+
+class Measured(NamedTuple):
+    statistic: Statistic
+    value: float
+    paired: Paired
 
 
 class _Reader(NamedTuple):
@@ -28,6 +40,8 @@ def _reader(needs: Needs) -> _Reader:
             return _Reader(texts.load_sentences, texts.load_sentences, texts.pair_sentences)
         case "log_probabilities":
             return _Reader(None, texts.load_log_probabilities, texts.pair_log_probabilities)
+        case "ratings":
+            return _Reader(None, columns.load_ratings, tables.pair_ratings)
         case "regions":
             return _Reader(regions.load_truth, regions.load_output, regions.pair)
         case "detections":
@@ -41,8 +55,43 @@ def _reader(needs: Needs) -> _Reader:
 
 
 def _name(source: Any, otherwise: str) -> str:
-    is_file = os.path.exists(source) if isinstance(source, str) else is_path(source)  # noqa: PTH110
-    return str(source) if is_file else otherwise
+    if not is_path(source):
+        return otherwise
+    # A metric of text may have been handed a sentence, where it takes a list of them.
+    names_a_source = not isinstance(source, str) or is_url(source) or os.path.exists(source)  # noqa: PTH110
+    return without_password(source) if names_a_source else otherwise
+
+
+def system_names(sources: Sequence[Any]) -> list[str]:
+    """The files' names, with as much of their paths as it takes to tell them apart."""
+    whole = [Path(os.path.abspath(without_password(each))) for each in sources]  # noqa: PTH100
+    for at, path in enumerate(whole):
+        if whole.count(path) > 1 and not is_database(sources[at]):
+            raise ConfigError(f"{path} is given twice. Give each one once.")
+    for names in (
+        [path.name if path.is_dir() else path.stem for path in whole],
+        [path.name for path in whole],
+        ["/".join(path.parts[-2:]) for path in whole],
+        [without_password(each) for each in sources],
+    ):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{path.stem} {turn}" for turn, path in enumerate(whole, 1)]  # queries of one database
+
+
+def _queries(sources: list[Any], query: str | Sequence[str] | None) -> list[str | None]:
+    """Each source's query. The databases among them take one each, in turn, or share one."""
+    queries = [query] if isinstance(query, str) else list(query or ())
+    if not queries:
+        return [None] * len(sources)
+    databases = [is_path(each) and is_database(each) for each in sources]
+    if not any(databases) or len(queries) not in (1, sum(databases)):
+        raise ConfigError(
+            f"--query is given {len(queries)} times, and {sum(databases)} of the sources are "
+            "databases. Give one for each database, in their order."
+        )
+    turns = cycle(queries)
+    return [next(turns) if each else None for each in databases]
 
 
 class Sources:
@@ -50,14 +99,28 @@ class Sources:
 
     def __init__(self, truths: Sequence[Any], outputs: dict[str, Any], options: Options) -> None:
         self.truths, self.outputs, self.options = truths, outputs, options
+        queries = _queries([*truths, *outputs.values()], options.query)
+        self._query = dict(zip([*[None] * len(truths), *outputs], queries, strict=True))
         self._loaded: dict[tuple[Callable, str | None], Input] = {}
+        self._groups: dict[Callable, Groups] = {}
 
-    def _load_truth(self, metric: Metric, load: Callable[..., Input]) -> Input:
+    def _load(self, metric: Metric, load: Callable, source: Any, system: str | None) -> Input:
+        name = _name(source, system or "truth")
+        if isinstance(source, str) and not _of_tables(metric) and is_url(source):
+            raise ConfigError(f"{name} is a URL, and {metric.name} reads files.")
+        options = self.options
+        if is_path(source):
+            # As labels, 1.1 and 1.10 are two. As numbers they are one.
+            task = "regression" if metric.needs in ("numbers", "ratings") else None
+            options = options._replace(query=self._query[system], task=task)
+        return load(source, name, options)
+
+    def _load_truth(self, metric: Metric, load: Callable) -> Input:
         if not self.truths:
             raise ConfigError(f"{metric.name} needs the truth, and none was given.")
         if len(self.truths) > 1 and load is not texts.load_sentences:
             raise ConfigError(f"{metric.name} takes one truth. --reference is for metrics of text.")
-        loaded = [load(x, _name(x, "truth"), self.options) for x in self.truths]
+        loaded = [self._load(metric, load, each, None) for each in self.truths]
         return loaded[0] if len(loaded) == 1 else texts.merge_references(loaded)
 
     def _input(self, metric: Metric, system: str | None) -> Input:
@@ -69,28 +132,40 @@ class Sources:
             if system is None:
                 data = self._load_truth(metric, load)
             else:
-                source = self.outputs[system]
-                data = load(source, _name(source, system), self.options)
+                data = self._load(metric, load, self.outputs[system], system)
             self._loaded[load, system] = data
         return data
 
-    def paired(self, metric: Metric, system: str) -> Paired:
-        if self.options.weight is not None and not metric.tasks:
-            raise ConfigError(f"Weights are for the rows of a table, and {metric.name} has none.")
-        first = self._input(metric, None if metric.needs_truth else next(iter(self.outputs)))
-        if not len(first.units):
-            raise DataError(f"{first.name} is empty, so there is nothing to score.")
-        pair = _reader(metric.needs).pair
-        return pair(metric, first, self._input(metric, system), self.options)
+    def reference(self, metric: Metric) -> Input:
+        """What sets the order of the units: the truth, or else the first system's output."""
+        return self._input(metric, None if metric.needs_truth else next(iter(self.outputs)))
+
+    def groups(self, metric: Metric) -> Groups:
+        if (pair := _reader(metric.needs).pair) not in self._groups:
+            inputs = [self.reference(metric)]
+            if metric.tasks and not self.options.id:  # as `predict` writes it, with every column
+                inputs.append(self._input(metric, next(iter(self.outputs))))
+            self._groups[pair] = find_groups(inputs, self.options)
+        return self._groups[pair]
 
     def notes(self) -> list[str]:
         """What reading has skipped, retyped or assumed so far."""
         return [note for data in self._loaded.values() for note in data.notes]
 
-    def measure(self, metric: Metric, system: str) -> tuple[Statistic, float, Paired]:
-        paired = self.paired(metric, system)
-        try:
-            return *metric.measure(paired.truth, paired.output, checked=True), paired
-        except Unscorable as error:
-            paired.postponed()
-            raise DataError(f"{_name(self.outputs[system], system)}: {error}") from error
+    def measure(self, metric: Metric, system: str) -> Measured:
+        if self.options.weight is not None and not metric.tasks:
+            raise ConfigError(f"Weights are for the rows of a truth, and {metric.name} takes none.")
+        with OPTIONS.set(_AS_OPTIONS):
+            if not len((first := self.reference(metric)).units):
+                raise DataError(f"{first.name} is empty, so there is nothing to score.")
+            pair = _reader(metric.needs).pair
+            paired = pair(metric, first, self._input(metric, system), self.options)
+            try:
+                return Measured(*metric.measure(paired.truth, paired.output, checked=True), paired)
+            except Unscorable as error:
+                paired.postponed()
+                raise DataError(f"{_name(self.outputs[system], system)}: {error}") from error
+
+
+def _of_tables(metric: Metric) -> bool:
+    return bool(metric.tasks) or metric.needs == "ratings"

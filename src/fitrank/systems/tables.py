@@ -1,24 +1,27 @@
 """A table's truth and a system's columns, checked and turned into what a metric reads."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fitrank.data import completed, list_classes, positive_class
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics import Domain, Metric, Output, Truth, refusal
+from fitrank.metrics import Domain, Metric, Output, Truth, naive_errors, refusal
 from fitrank.systems.classes import ZERO_ONE, encode, recode
-from fitrank.systems.columns import PREFIX
+from fitrank.systems.columns import PREFIX, column, matched
 from fitrank.systems.inputs import Input, Options, Paired, as_numbers, order_like
 from fitrank.systems.scores import as_output, cut_for, for_both, offered, owner_of
+lazy from fitrank.systems.groups import group_codes, time_codes
 
 _NAME_IT = "--positive (in Python, positive=)"
 
 
 def pair(metric: Metric, truth: Input, output: Input, options: Options) -> Paired:
-    if (order := order_like(truth, output)) is not None:
-        output = replace(output, units=output.units.take(np.array(order)), ids=truth.ids)
+    if truth.ids is None:
+        order_like(truth, output)
+    else:
+        of_roles = [column(truth.units.table, truth.name, name, "") for name in truth.roles]
+        output = matched(truth, output, [truth.units.weight, *of_roles])
     if metric.needs_costs and options.costs is None:
         raise ConfigError("cost needs to know what each mistake costs. Give --costs, or costs=.")
     by_amount = metric.needs_costs and (options.costs.under, options.costs.over) != (None, None)
@@ -27,6 +30,12 @@ def pair(metric: Metric, truth: Input, output: Input, options: Options) -> Paire
     if (cut := cut_for(metric, output.units)) is None and metric.needs == "labels":
         return _labels(metric, truth, output, options)
     return _class_scores(metric, truth, output, options, cut)
+
+
+def pair_ratings(metric: Metric, first: Input, output: Input, options: Options) -> Paired:
+    ratings = matched(first, output, []).units.values
+    passes_or_fails = all(np.isin(each, (0, 1)).all() for each in (first.units.values, ratings))
+    return Paired(None, ratings, bounds=(0, 1) if passes_or_fails else None)
 
 
 def _costs(metric: Metric, truth: Input, options: Options, classes: Any, positive: Any) -> Any:
@@ -49,10 +58,13 @@ def _numbers(metric: Metric, truth: Input, output: Input, options: Options) -> P
     sides = [truth.units.values, output.units.values]
     if not (metric.self_checking and sides[0].dtype == sides[1].dtype == float):
         sides = checked()
-    actual = Truth(
-        sides[0], weight=truth.units.weight, costs=_costs(metric, truth, options, [], None)
-    )
-    return Paired(actual, Output(sides[1]), postponed=checked)
+    scale, notes = None, []
+    if metric.needs_naive_error and options.time is not None:
+        scale = naive_errors(sides[0], time_codes([truth], options), group_codes([truth], options))
+        notes = [f"Here the steps that scale {metric.name} are those of {truth.name}."]
+    costs = _costs(metric, truth, options, [], None)
+    actual = Truth(sides[0], weight=truth.units.weight, costs=costs, naive_error=scale)
+    return Paired(actual, Output(sides[1]), tuple(notes), checked)
 
 
 def _within(metric: Metric, data: Input, domain: Domain | None) -> np.ndarray:

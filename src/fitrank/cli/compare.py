@@ -1,0 +1,72 @@
+"""`fitrank compare`: rank saved models on the same labelled rows."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fitrank.cli import score
+from fitrank.cli.console import Quiet, Trust, Verbose
+from fitrank.cli.options import Positive, Query
+from fitrank.cli.predict import Encoding, Sheet
+lazy from fitrank.config import load_decision
+lazy from fitrank.runs import check_free
+lazy from fitrank.systems import rank_models
+lazy from fitrank.tables import without_password
+
+
+def compare(
+    runs: Annotated[
+        list[str], typer.Argument(metavar="RUN...", help="Results folders or model files.")
+    ],
+    data: Annotated[
+        str,
+        typer.Option(
+            "--data", metavar="FILE", help="Rows with labels, that no model was trained on."
+        ),
+    ],
+    metric: score.Metrics = None,
+    out: score.Out = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The truth, if it has another name.")
+    ] = None,
+    positive: Positive = None,
+    costs: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A decision section whose costs score every model."),
+    ] = None,
+    weight: score.Weight = None,
+    group: score.Group = None,
+    no_group: score.NoGroup = False,
+    time: score.Time = None,
+    resamples: score.Resamples = 1000,
+    seed: score.Seed = 0,
+    query: Query = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    trust: Trust = None,
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+) -> None:
+    """Rank saved models on the same new labelled rows, each with its own threshold."""
+    if out:
+        check_free(out)
+    board = rank_models(
+        # A URL here is a slip, and the message about it must not show its password.
+        [without_password(run) for run in runs],
+        data,
+        metric,
+        target=target,
+        positive=positive,
+        costs=costs and load_decision(costs).costs,
+        weight=weight,
+        group=score.grouping(group, no_group),
+        time=time,
+        n_resamples=resamples,
+        seed=seed,
+        query=query,
+        encoding=encoding,
+        sheet=sheet,
+        trust=trust or (),
+    )
+    score.present(board, out)
