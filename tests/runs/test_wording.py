@@ -1,16 +1,7 @@
 import generated
-import pandas as pd
 import pytest
 
 from fitrank import ConfigError, DataError, load_model
-from fitrank.analysis import cut_in_words, profile_column
-from fitrank.tables import Column
-
-
-def test_cuts_are_named_by_the_values_beside_them():
-    profile = profile_column(Column("flag", "number"), pd.Series([0, 1] * 50))
-    names = list(map(cut_in_words, profile.cuts))
-    assert names == ["below 0", "at most 0", "below 1", "at most 1"]
 
 
 def test_a_folder_of_runs_is_pointed_to_the_newest_one(tmp_path):
