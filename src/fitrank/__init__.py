@@ -11,7 +11,7 @@ lazy from fitrank.monitoring import monitor
 lazy from fitrank.predictor import load_model
 lazy from fitrank.runs import log_to_mlflow
 lazy from fitrank.searchcv import SearchCV
-lazy from fitrank.systems import compare, interval, score
+lazy from fitrank.systems import compare, compare_models, interval, score
 
 __all__ = [
     "Benchmark",
@@ -23,6 +23,7 @@ __all__ = [
     "SearchError",
     "__version__",
     "compare",
+    "compare_models",
     "compare_rankings",
     "interval",
     "load_model",

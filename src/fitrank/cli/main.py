@@ -7,6 +7,7 @@ import typer
 
 from fitrank.cli import (
     catalogues,
+    compare,
     explain,
     init,
     monitor,
@@ -41,6 +42,7 @@ for command in (
     rerank.rerank,
     report.report,
     score.score,
+    compare.compare,
     explain.explain,
 ):
     app.command()(command)
