@@ -26,12 +26,19 @@ from sklearn.svm import LinearSVC
 
 from fitrank import Benchmark
 from fitrank.models import FAMILIES, REDUCTIONS, seeded
+from fitrank.models.preprocessing import FORECASTS
 
 SCORING = {"classification": "f1_weighted", "regression": "neg_root_mean_squared_error"}
 SMALLER = {"n_estimators": [4, 9], "max_iter": [4, 9], "hidden_layer_sizes": [[4], [6, 3]]}
 # Iterative solvers stop near the optimum, and XGBoost predicts in single precision.
 TOLERANCE = dict.fromkeys(("svm", "svr", "lasso", "elastic_net"), 1e-4) | {"xgboost": 1e-6}
-NAMED = [(name, task) for name, family in FAMILIES.items() for task in family.grids]
+NAMED = [
+    (name, task)
+    for name, family in FAMILIES.items()
+    for task in family.grids
+    if name not in FORECASTS
+]
+LOG_LINKS = ("poisson", "gamma", "tweedie", "poisson_gam")
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -71,8 +78,10 @@ def test_every_named_model(name, task):
     estimator, grid = FAMILIES[name].build(task)
     grid = {key: SMALLER.get(key, values) for key, values in grid.items()}
     grid |= {"max_iter": [15]} if name == "mlp" else {}
-    results = generated.run(table_for(task), [{"name": name, "params": grid}], task=task)
-    found = reference(table_for(task), task, estimator, grid)
+    grid |= {"kernel__n_components": [15]} if name == "nystroem" else {}
+    table = table_for(task).eval("y = exp(y / 3)") if name in LOG_LINKS else table_for(task)
+    results = generated.run(table, [{"name": name, "params": grid}], task=task)
+    found = reference(table, task, estimator, grid)
     assert_same(results, *found, TOLERANCE.get(name, 1e-9))
 
 

@@ -231,7 +231,8 @@ def _booster(shape: Shape, *settings: Spec, rounds: int = 800, **options: Any) -
     stops = shape.n_rows * shape.outputs > _SMALL_ROWS
     slower = shape.patience if shape.work <= _LARGE else 1
     if stops:
-        counts = [2 * rounds * slower]
+        # A round has a tree for each class.
+        counts = [2 * rounds * slower // min(4, max(1, shape.outputs // 2))]
     else:
         most = rounds * slower // (2 if shape.n_rows <= _FEW_ROWS else 1) // (1 + shape.wide)
         counts = [most // 2**halvings for halvings in range(5, -1, -1)]
