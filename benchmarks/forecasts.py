@@ -81,7 +81,7 @@ def rmse(later, predicted):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--panels", type=int, default=7)
+    parser.add_argument("--panels", type=int, default=28)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     panels = [panel(seed) for seed in range(options.panels)]
