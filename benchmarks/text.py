@@ -1,6 +1,7 @@
 """The error on tables with free text, beside TF-IDF on character n-grams and a tuned linear model.
 
-Error is 1 - AUC, log loss or RMSE on 30% of the rows, which neither sees.
+Error is 1 - AUC, log loss or RMSE on rows that neither sees: 30% of a real table, and 5,000
+generated rows beside 1,000 to learn from.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from fitrank import Benchmark
 AUC, LOG_LOSS, RMSE = "roc_auc", "neg_log_loss", "neg_root_mean_squared_error"
 
 
-def notes(seed, metric, n_rows=1_500):
+def notes(seed, metric, n_rows=6_000):
     """Short texts with misspellings, in which some words move the target, beside two numbers."""
     rng, n_words, n_scores = np.random.default_rng(seed), 600, 4 if metric == LOG_LOSS else 1
     letters = np.array(list("abcdefghijklmnoprstuvw"))
@@ -84,7 +85,8 @@ def main():
     project = {"n_jobs": parser.parse_args().jobs}
     header("Table", "Saved model", "Error", "TF-IDF", "Ratio (target: at most 1)")
     for name, metric, rows in tables():
-        train, test = train_test_split(rows, test_size=0.3, random_state=0)
+        unseen = 5_000 if name.startswith("generated") else 0.3
+        train, test = train_test_split(rows, test_size=unseen, random_state=0)
         evaluation = {"primary_metric": metric, "split": "random"}
         results = Benchmark(train, "y", evaluation=evaluation, project=project).run()
         ours, theirs = (

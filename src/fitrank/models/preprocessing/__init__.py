@@ -9,5 +9,5 @@ lazy from fitrank.models.preprocessing.naive_forecast import FORECASTS, Forecast
 lazy from fitrank.models.preprocessing.named import grouped, make_step
 lazy from fitrank.models.preprocessing.positions import placed
 lazy from fitrank.models.preprocessing.ratios import N_PAIRS
-lazy from fitrank.models.preprocessing.step import Sources, Step, Steps, restore
+lazy from fitrank.models.preprocessing.step import STEP_MODULES, Sources, Step, Steps, restore
 lazy from fitrank.models.preprocessing.words import flags_for

@@ -20,7 +20,8 @@ class Splines(Step):
     """The columns in standard units, then each as `n_pieces` ramps between its quantiles.
 
     A ramp's coefficient is the rise over its piece, so a ridge penalty pulls the curve towards a
-    straight line. A column of two values has no ramps, and becomes 0 and 1.
+    straight line. A column of two values has no ramps, and becomes 0 and 1. Every curve is flat
+    outside the range that it was fitted on, since a log link would blow an extrapolation up.
     """
 
     n_pieces: int = _PIECES
@@ -31,6 +32,7 @@ class Splines(Step):
         X = check_array(X, dtype=float)
         knots = [self._knots(column) for column in X.T]
         self.centres_, self.scales_ = _units(X)
+        self.lows_, self.highs_ = X.min(axis=0), X.max(axis=0)
         self.columns_ = np.repeat(np.arange(len(knots)), [len(each[1:]) for each in knots])
         self.starts_ = np.concatenate([each[:-1] for each in knots])
         self.widths_ = np.concatenate([np.diff(each) for each in knots])
@@ -44,7 +46,7 @@ class Splines(Step):
         return knots if len(knots) > 2 else knots[:0]
 
     def transform(self, X: Any) -> np.ndarray:
-        X = np.asarray(X, float)
+        X = np.asarray(X, float).clip(self.lows_, self.highs_)
         ramps = ((X[:, self.columns_] - self.starts_) / self.widths_).clip(0, 1)
         # So that the penalty on a curve does not depend on the number of its pieces.
         ramps *= (_PIECES / self.n_pieces) ** 0.5

@@ -15,7 +15,7 @@ type Sources = list[tuple[str, ...]]
 """For each output, the user's columns that it came from."""
 
 # The module of each step that a saved model may name. Nothing else is ever imported for one.
-_MODULES = frozendict(
+STEP_MODULES = frozendict(
     Encoder="encoder",
     Forecast="naive_forecast",
     Imputer="imputing",
@@ -26,6 +26,7 @@ _MODULES = frozendict(
     Unskew="skew",
     Words="words",
 )
+_MODULES = STEP_MODULES
 
 
 def typed(rows: Any) -> dict[str, Any]:
@@ -46,7 +47,10 @@ def as_text(column: Text | np.ndarray) -> Text:
 
 @dataclass(eq=False)
 class Step:
-    """The fields are the parameters. What is learned has a name that ends in an underscore."""
+    """The fields are the parameters. What is learned has a name that ends in an underscore.
+
+    Saved models hold both, so they keep their names, and new ones need defaults in the class.
+    """
 
     def fit(self, X: Any, y: Any = None) -> Self:
         raise NotImplementedError
@@ -91,10 +95,8 @@ class Step:
 def restore(state: Mapping[str, Any]) -> Step:
     """The fitted step that gave this state. Raises ValueError for one that no step gives."""
     try:
-        kind = resolve_name(
-            f"fitrank.models.preprocessing.{_MODULES[state['step']]}:{state['step']}"
-        )
-        step: Step = kind(**state["params"])
+        module = f"fitrank.models.preprocessing.{STEP_MODULES[state['step']]}"
+        step: Step = resolve_name(f"{module}:{state['step']}")(**state["params"])
         learned = state["learned"]
     except (KeyError, TypeError) as error:
         raise ValueError(f"it holds an unknown step ({error})") from error
