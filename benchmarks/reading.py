@@ -1,5 +1,7 @@
-"""Reading and writing a clean CSV file, beside pandas: python -m benchmarks.reading"""
+"""Reading and writing a clean CSV file, beside pandas: python -m benchmarks.reading [ROWS]"""
 
+import json
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -8,9 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import FITRANK, header, measure, row
 from fitrank.tables import ReadOptions, read_pieces, read_table, write_pieces, write_table
 
 REGIONS = ["north", "south", "east", "west"]
+SPLIT = """
+import sys, pandas as pd
+from sklearn.model_selection import train_test_split
+train_test_split(frame := pd.read_csv(sys.argv[1]), stratify=frame["c4"])
+"""
 
 
 def make_table(n_rows: int, kinds: str) -> pd.DataFrame:
@@ -43,24 +51,38 @@ def compare(
     name: str, peer: Callable[[], object], ours: Callable[[], object], repeats: int
 ) -> None:
     (theirs, their_cpu), (own, own_cpu) = best_seconds(peer, repeats), best_seconds(ours, repeats)
-    ratios = f"{own / theirs:.2f} | {own_cpu / their_cpu:.2f}"
-    print(f"| {name} | {theirs:.3f} | {own:.3f} | {ratios} |", flush=True)
+    row(name, f"{theirs:.3f}", f"{own:.3f}", f"{own / theirs:.2f}", f"{own_cpu / their_cpu:.2f}")
 
 
-def main() -> None:
-    print("| Job | pandas (s) | FitRank (s) | Ratio | Ratio of CPU time |")
-    print("|---|---:|---:|---:|---:|")
+def commands(folder: Path, n_rows: int) -> None:
+    """Whole processes: a target of distinct labels is refused, and a sound table is validated."""
+    write_table(make_table(n_rows, "uffic"), path := folder / "labels.csv")
+    config = {"data": {"path": str(path), "target": "c4", "exclude": ["u0"]}}
+    (file := folder / "fitrank.yaml").write_text(json.dumps(config))
+    header("Command", "Seconds", "MB")
+    for name, command, code in (
+        ("Refuse distinct labels", (*FITRANK, "run", path, "--target", "u0"), 2),
+        ("`validate`", (*FITRANK, "validate", file), 0),
+        ("pandas and a split", (sys.executable, "-c", SPLIT, path), 0),
+    ):
+        found = measure(*command, ok=(code,))
+        row(f"{name}, {n_rows:,} rows", f"{found.seconds:.2f}", f"{found.megabytes:.0f}")
+
+
+def main(n_rows: int) -> None:
+    header("Job", "pandas (s)", "FitRank (s)", "Ratio", "Ratio of CPU time")
     with tempfile.TemporaryDirectory() as folder:
         path, out = Path(folder, "in.csv"), Path(folder, "out.csv")
-        for name, n_rows, kinds in (
-            ("1,000 rows, 12 mixed columns", 1000, "ffffggiicccd"),
-            ("1M rows, 12 columns of floats", 10**6, "f" * 12),
-            ("1M rows, 12 columns of integers", 10**6, "i" * 12),
-            ("1M rows, 12 mixed columns and an identifier", 10**6, "uffffggiicccd"),
-            ("1M rows, 12 mixed columns", 10**6, "ffffggiicccd"),
+        for name, size, kinds in (
+            ("mixed columns", 1000, "ffffggiicccd"),
+            ("columns of floats", n_rows, "f" * 12),
+            ("columns of integers", n_rows, "i" * 12),
+            ("mixed columns and an identifier", n_rows, "uffffggiicccd"),
+            ("mixed columns", n_rows, "ffffggiicccd"),
         ):
-            write_table(make_table(n_rows, kinds), path)
-            compare(f"Read {name}", lambda: pd.read_csv(path), lambda: read_table(path), 3)
+            write_table(make_table(size, kinds), path)
+            job = f"Read {size:,} rows, 12 {name}"
+            compare(job, lambda: pd.read_csv(path), lambda: read_table(path), 3)
         like = read_table(path).columns
         compare(
             "Read the last in pieces, and write it",
@@ -68,7 +90,8 @@ def main() -> None:
             lambda: write_pieces((p.cells for p in read_pieces(path, ReadOptions(), like)), out),
             1,
         )
+        commands(Path(folder), n_rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]) if sys.argv[1:] else 10**6)

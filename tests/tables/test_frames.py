@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.datasets import load_diabetes
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.tables import DATASETS, ReadOptions, conform, load_dataset, read_table
+from fitrank.tables import DATASETS, ReadOptions, load_dataset, read_rows, read_table, to_frame
 
 DAYS = [datetime(2025, 1, 1), datetime(2025, 2, 1)]
 FRAME = pd.DataFrame(
@@ -25,6 +25,10 @@ FRAME = pd.DataFrame(
         "flag": [True, False],
     }
 )
+
+
+def conform(rows, columns):
+    return to_frame(read_rows(rows, columns))
 
 
 def values(frame, name="x"):
@@ -119,7 +123,7 @@ def test_what_is_no_table_is_refused(data):
         read_table(data)
 
 
-def test_conform_takes_any_order_extra_columns_and_arrays():
+def test_new_rows_may_have_any_order_extra_columns_and_arrays():
     columns = read_table(FRAME).columns
     shuffled = FRAME.iloc[:, ::-1].assign(extra=[[1], [2]]).rename(columns={"size": "Size "})
     for rows in (shuffled, shuffled.set_index("day"), FRAME.to_numpy()):
@@ -131,12 +135,12 @@ def test_conform_takes_any_order_extra_columns_and_arrays():
 
 
 @pytest.mark.parametrize(("cell", "expected"), [(0.5, 0.5), (np.inf, None)])
-def test_conform_names_the_columns_of_a_matrix(cell, expected):
+def test_a_matrix_gets_the_names_of_the_columns(cell, expected):
     columns = read_table(FRAME[["n", "size"]]).columns
     assert values(conform(np.array([[1, cell]]), columns), "size") == [expected]
 
 
-def test_conform_undoes_what_pandas_did_to_labels(tmp_path):
+def test_reading_undoes_what_pandas_did_to_labels(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("code,flag\n020,TRUE\n,FALSE\n120,TRUE\n")
     table = read_table(path)

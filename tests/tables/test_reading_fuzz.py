@@ -15,9 +15,10 @@ from fitrank.errors import FitRankError
 from fitrank.tables import (
     Column,
     ReadOptions,
-    conform,
     read_pieces,
+    read_rows,
     read_table,
+    to_frame,
     write_pieces,
     write_table,
 )
@@ -44,7 +45,7 @@ def check(path, options=None, like=()):
         for column in table.columns:
             kinds = {"number": "ifb", "text": "O", "date": "M"}[column.kind]
             assert table.frame[column.name].dtype.kind in kinds
-        pd.testing.assert_frame_equal(conform(table.frame, table.columns), table.frame)
+        pd.testing.assert_frame_equal(to_frame(read_rows(table.frame, table.columns)), table.frame)
 
 
 def as_csv(rows):

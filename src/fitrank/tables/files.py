@@ -17,7 +17,6 @@ lazy from fitrank.tables.json_lines import read_json_lines
 lazy from fitrank.tables.parquet import read_parquet
 lazy from fitrank.tables.workbooks import read_workbook
 
-PIECE_CELLS = 10**6
 SQLITE = b"SQLite format 3\0"
 _NOT_TABLES = (".json", ".jsonl", ".ndjson", ".html", ".xml", ".pdf", ".yaml", ".yml", ".pkl")
 _ADVICE = "Save it as CSV, xlsx, Parquet or JSON lines."

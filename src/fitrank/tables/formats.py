@@ -1,5 +1,6 @@
 """Pieces of a table as CSV, JSON lines, xlsx or Parquet. Text never becomes a formula."""
 
+import io
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -8,6 +9,7 @@ from math import isfinite
 from typing import Any, BinaryIO
 lazy import json
 lazy import tempfile
+lazy import traceback
 
 import numpy as np
 import pyarrow as pa
@@ -111,7 +113,8 @@ def _check_names(table: pa.Table, form: str) -> None:
 def write_workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
-        book = Workbook(file, settings | {"tmpdir": scratch})
+        # The library leaves its archive open when a write fails, so that goes to memory.
+        book = Workbook(packed := io.BytesIO(), settings | {"tmpdir": scratch})
         sheet, n_rows = _Sheet(book), 0
         try:
             for table in tables:
@@ -135,7 +138,9 @@ def write_workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
             try:
                 book.close()
             except FileCreateError as error:
+                traceback.clear_frames(error.args[0].__traceback__)  # closes the archive
                 raise error.args[0] from None
+    file.write(packed.getbuffer())
 
 
 class _Sheet:

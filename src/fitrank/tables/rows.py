@@ -17,7 +17,7 @@ lazy import pandas as pd
 from fitrank.tables.categories import match_labels
 from fitrank.tables.cells import SPACES
 from fitrank.tables.options import Gaps, ReadOptions, gaps_of
-from fitrank.tables.table import Column, Text, Values, to_frame
+from fitrank.tables.table import Column, Text, Values
 lazy from fitrank.tables.frames import read_frame
 lazy from fitrank.tables.tabulating import select, tabulate
 
@@ -39,10 +39,6 @@ def read_rows(rows: Any, columns: Sequence[Column], options: ReadOptions = _DEFA
     names = [column.name for column in columns]
     values, _, _ = tabulate(select(read_frame(rows, names, names), columns), options, columns)
     return {name: values[name] for name in names}
-
-
-def conform(rows: Any, columns: Sequence[Column], options: ReadOptions = _DEFAULT) -> pd.DataFrame:
-    return to_frame(read_rows(rows, columns, options))
 
 
 def plain_rows(rows: Any, columns: Sequence[Column], options: ReadOptions) -> Values | None:
