@@ -2,7 +2,7 @@
 
 lazy from fitrank.tables.addresses import is_url, without_password
 lazy from fitrank.tables.cells import quoted, spell
-lazy from fitrank.tables.decoding import open_text, read_text, undecodable
+lazy from fitrank.tables.decoding import read_text
 lazy from fitrank.tables.durations import seconds
 lazy from fitrank.tables.options import ReadOptions, type_refusal
 lazy from fitrank.tables.reading import DATASETS, Piece, load_dataset, read_pieces, read_table

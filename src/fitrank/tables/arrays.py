@@ -43,7 +43,8 @@ def to_numpy(array: pa.Array | pa.ChunkedArray) -> np.ndarray:
     if isinstance(array, pa.ChunkedArray):
         chunks = array.chunks or [pa.nulls(0, array.type)]
         return np.concatenate([to_numpy(chunk) for chunk in chunks])
-    kind, gap = array.type, np.array([np.nan])
+    kind = array.type
+    gap: np.ndarray = np.array([np.nan])
     if pa.types.is_boolean(kind):
         array, gap = array.cast(pa.uint8()), np.array([False])
     elif pa.types.is_temporal(kind):

@@ -179,14 +179,3 @@ def _check_expansion(file: File) -> None:
             if (size := size + len(block)) > limits.EXPANDED_BYTES // 20:
                 expected, limit = size * compressed // packed.tell(), limits.expanded(compressed)
                 limits.check(file.name, expected, limit, "bytes when expanded", "Unpack it first.")
-
-
-def open_text(
-    path: Path, encoding: str | None, limited: bool, newline: str | None = None
-) -> tuple[io.StringIO, tuple[str, ...]]:
-    text, notes = read_text(path, encoding)
-    return io.StringIO(text, newline), notes
-
-
-def undecodable(source: str, encoding: str, error: UnicodeError, lines_before: int) -> DataError:
-    return DataError(f"{source}: this is not {encoding} text.")

@@ -156,7 +156,9 @@ def _from_objects(values: Sequence[Any], kinds: set[type]) -> tuple[pa.Array, bo
     kinds = {float} if (kinds := kinds - {NoneType}) == {int, float} else kinds
     if len(kinds) <= 1 and not kinds & {Decimal, memoryview}:
         with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
-            array = pa.array(values, _ARROW_TYPES.get(next(iter(kinds), None)), from_pandas=True)
+            array = pa.array(
+                values, _ARROW_TYPES.get(next(iter(kinds), NoneType)), from_pandas=True
+            )
             if not isinstance(array.type, pa.BaseExtensionType):
                 return array, False
     has_numbers = any(issubclass(kind, int | float | np.number | Decimal) for kind in kinds)

@@ -58,6 +58,7 @@ def load_dataset(name: str) -> Table:
 @dataclass(frozen=True, eq=False)
 class Piece:
     _read: Callable[[], Cells]
+    """Gives the cells, which for a typed frame are made only if someone asks."""
     values: Values
     """The columns that were asked for, with their types."""
     notes: tuple[str, ...] = ()
@@ -100,12 +101,7 @@ def read_pieces(
     """
     known = {column.name: column for column in (*optional, *like)}
     if not isinstance(source, str | PathLike) and isinstance(source, pd.DataFrame) and len(source):
-        found = match_names([*map(str, source.columns), *map(str, source.index.names)], known)
-        columns = [
-            *{
-                c.name: known[c.name] for c in (*like, *(c for c in optional if c.name in found))
-            }.values()
-        ]
+        columns = _present([*map(str, source.columns), *map(str, source.index.names)], like, known)
         if (typed := plain_rows(source, columns, options)) is not None:
             yield from _typed_pieces(source, typed)
             return
@@ -113,8 +109,7 @@ def read_pieces(
     told: set[str] = set()
     is_empty = True
     for cells in _blocks(source, options, [*known.values()], known, whole=False):
-        present = set(match_names(cells.names, known)) - {column.name for column in like}
-        like = [*like, *(column for name, column in known.items() if name in present)]
+        like = _present(cells.names, like, known)
         wanted = select(cells, like)
         if not cells.table.num_rows:
             continue
@@ -137,6 +132,12 @@ def _blocks(
     if isinstance(source, str | PathLike):
         return read_source(source, options, whole, like)
     return iter([read_frame(source, wanted=wanted)])
+
+
+def _present(names: list[str], like: Sequence[Column], known: Mapping[str, Column]) -> list[Column]:
+    """The columns that must be there, and then the other known ones that are."""
+    others = set(match_names(names, known)) - {column.name for column in like}
+    return [*like, *(column for name, column in known.items() if name in others)]
 
 
 def _typed_pieces(frame: pd.DataFrame, values: Values) -> Iterator[Piece]:

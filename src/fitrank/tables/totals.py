@@ -59,5 +59,5 @@ def _adds_up(total: pa.ChunkedArray, at: int, others: pa.Table, earlier: Iterabl
         column = pa.chunked_array([*chunks, *total.chunks])
         values = np.asarray(read_column(column, Request("", type="number", hint=".")).values, float)
         parts = np.nan_to_num(values[:-1])
-        return np.count_nonzero(parts) > 1 and bool(np.isclose(parts.sum(), values[-1], 1e-4, 0))
+        return bool(np.count_nonzero(parts) > 1 and np.isclose(parts.sum(), values[-1], 1e-4, 0))
     return False
