@@ -160,10 +160,10 @@ def _factor(column: Text | np.ndarray) -> float:
     """A power of two, so that multiplying by it loses nothing."""
     if isinstance(column, Text) or column.dtype.kind == "b":
         return 1.0
-    sizes = np.abs(column[column != 0], dtype=float)
-    sizes = sizes[np.isfinite(sizes)]
-    large = np.sort(sizes[:: len(sizes) // 500 + 1])
-    if not len(large) or _USUAL_SIZES[0] <= (size := large[len(large) * 3 // 4]) <= _USUAL_SIZES[1]:
+    sizes = np.abs(column[:: len(column) // 20_000 + 1], dtype=float)
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    size = np.sort(sizes)[len(sizes) * 3 // 4] if len(sizes) else 1
+    if _USUAL_SIZES[0] <= size <= _USUAL_SIZES[1]:
         return 1.0
     return float(2.0 ** -max(np.rint(np.log2(size)), -400))
 
