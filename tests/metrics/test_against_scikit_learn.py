@@ -125,3 +125,11 @@ def test_a_macro_average_can_be_held_to_some_classes():
         "f1_weighted": sk.f1_score(*pair, average="weighted", sample_weight=truth.weight),
     }.items():
         assert get_metric(name).score(held, output) == pytest.approx(expected)
+
+
+def test_auc_on_rows_enough_for_two_threads():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, 900_000)
+    scores = (truth / 5 + rng.normal(size=len(truth)) - 0.1).round(4)
+    found = get_metric("roc_auc").score(Truth(truth, 2), Output(truth, margins=scores))
+    assert found == pytest.approx(sk.roc_auc_score(truth, scores), abs=1e-12)

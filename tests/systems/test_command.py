@@ -91,7 +91,7 @@ def test_tables_are_ranked_with_ties_intervals_and_a_verdict():
     command = "truth.csv weak.csv =good.csv twin.csv --target y --id key -m neg_log_loss -m f1"
     rows, verdict, printed = run(command)
     ends = [f"{name}{end}" for name in ("log_loss", "f1") for end in ("", "_low", "_high")]
-    assert list(rows[0]) == ["rank", "system", "tied", *ends]
+    assert list(rows[0]) == ["rank", "system", "tied", *ends, "gap", "gap_low", "gap_high"]
     assert [row["tied"] for row in rows] == ["true", "true", "false"]
     assert not any(row["system"].startswith("=") for row in rows)
     assert set(verdict["tied"]) == {"=good", "twin"}

@@ -2,8 +2,11 @@
 
 from functools import cached_property
 from typing import Any, NamedTuple
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+
+_MANY = 400_000
 
 
 class Mass(NamedTuple):
@@ -23,6 +26,18 @@ class Mass(NamedTuple):
         return Mass(below, upto, running[..., -1:])
 
 
+def _sort(keys: np.ndarray) -> None:
+    """In place. It is most of a large score's time, and NumPy lets two threads share it."""
+    if len(keys) < _MANY:
+        keys.sort()
+        return
+    keys.partition(half := len(keys) // 2)
+    with ThreadPoolExecutor(1) as pool:
+        upper = pool.submit(keys[half:].sort)
+        keys[:half].sort()
+    upper.result()
+
+
 def _sorted_sides(positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By rising score, whether each row is positive, and whether the next one ties with it.
 
@@ -38,8 +53,8 @@ def _sorted_sides(positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray,
     if negative is not None:
         split = int(np.count_nonzero(negative))
         keys = np.concatenate([keys.compress(negative) ^ ~np.uint64(1), keys.compress(~negative)])
-        keys[:split].sort()
-    keys[split:].sort()
+        _sort(keys[:split])
+    _sort(keys[split:])
     sides = (keys.astype(np.uint8) & 1).view(bool)
     keys >>= 1
     ties = keys[1:] == keys[:-1]

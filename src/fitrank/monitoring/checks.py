@@ -44,6 +44,10 @@ class ColumnCheck:
     refused: int
 
 
+def by_effect(columns: list[ColumnCheck]) -> list[ColumnCheck]:
+    return sorted(columns, key=lambda c: (not c.drifted, -c.change.effect if c.change else 0))
+
+
 @dataclass(frozen=True)
 class ScoreCheck:
     """A metric on the batch, measured or estimated. `worse` allows for both intervals' noise."""

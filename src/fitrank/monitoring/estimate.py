@@ -63,8 +63,9 @@ def _estimate(
             scores.append(metric.score(replace(sample.truth, values=drawn), sample.output))
     if len(scores) < _DRAWS / 2:
         raise Unscorable(f"{metric.name} would often have no value on so few rows.")
-    # The calibration is as unsure as the score of the rows that it was fitted on.
-    of_training = (expected.interval.high - expected.interval.low) / 2 / 1.96
+    # The calibration is as unsure as the score of the rows that it was fitted on. It was fitted to
+    # other models and another mix of rows, which adds half as much again.
+    of_training = 1.5 * (expected.interval.high - expected.interval.low) / 2 / 1.96
     error = math.hypot(float(np.std(scores)), of_training)
     bounds = bounds_on(metric, sample.truth)
     return around(float(np.mean(scores)), error, 2 * _DRAWS, bounds, len(sample))

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from fitrank.monitoring.checks import Change, Checks, Period, ScoreCheck
+from fitrank.monitoring.checks import Change, Checks, Period, ScoreCheck, by_effect
 from fitrank.monitoring.predictions import LEAST_EFFECT
 from fitrank.monitoring.shares import SMALL_EFFECT
 from fitrank.monitoring.summary import (
     BLIND_SPOT,
     alarms,
-    by_effect,
     direction,
     headline,
     means,
@@ -124,11 +123,14 @@ def _period_row(period: Period) -> list[str]:
         percent(value) if name.startswith("share") else figure(value)
         for name, value in period.predictions.items()
     )
-    return [period.name, f"{period.rows:,}", *shown, clipped(", ".join(period.drifted), 60)]
+    drifted = ", ".join(clipped(name, 20) for name in period.drifted[:2])
+    if (more := len(period.drifted) - 2) > 0:
+        drifted += f" and {more:,} more"
+    return [period.name, f"{period.rows:,}", *shown, drifted]
 
 
 def _columns(found: Checks) -> Section:
-    changes = [(column.name, column.change) for column in by_effect(found) if column.change]
+    changes = [(column.name, column.change) for column in by_effect(found.columns) if column.change]
     shown, charts = changes[:_MOST_STRIPS], list[Chart]()
     if shown:
         strips = [_strip(name, change) for name, change in shown]

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from fitrank.data import list_classes
-from fitrank.monitoring.checks import Change, Checks, ColumnCheck, ScoreCheck, ThresholdCheck
+from fitrank.monitoring.checks import (
+    Change,
+    Checks,
+    ColumnCheck,
+    ScoreCheck,
+    ThresholdCheck,
+    by_effect,
+)
 from fitrank.report import clipped, figure, span, wrapped
 from fitrank.training_rows import row_count
 
@@ -61,7 +68,7 @@ def alarms(found: Checks) -> Iterator[tuple[str, str]]:
         if change.drifted:
             now, before = means(change)
             yield "predictions", f"The {change.what} is {now}, and {before} was expected."
-    for column in by_effect(found):
+    for column in by_effect(found.columns):
         if column.change and column.change.drifted:
             yield "drift", _column(column, column.change)
     for column in found.columns:
@@ -87,7 +94,9 @@ def reassurances(found: Checks) -> Iterator[str]:
         yield "No row has a label, so the score is not checked."
         if found.no_estimate:
             yield f"There is no {'other ' * bool(found.estimates)}estimate. {found.no_estimate}"
-    if small := [c.name for c in by_effect(found) if c.change and c.change.sure and not c.drifted]:
+    if small := [
+        c.name for c in by_effect(found.columns) if c.change and c.change.sure and not c.drifted
+    ]:
         yield f"Changed beyond chance, but too little to be drift: {list_classes(small)}."
     yield from _trend(found)
     if untested := [column.name for column in found.columns if column.untested]:
@@ -152,10 +161,6 @@ def _column(column: ColumnCheck, change: Change) -> str:
     if column.mean is None or column.expected_mean is None or change.what == "missing":
         return text
     return f"{text} Its mean went from {figure(column.expected_mean)} to {figure(column.mean)}."
-
-
-def by_effect(found: Checks) -> list[ColumnCheck]:
-    return sorted(found.columns, key=lambda c: (not c.drifted, -c.change.effect if c.change else 0))
 
 
 def means(change: Change) -> tuple[str, str]:

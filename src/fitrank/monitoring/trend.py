@@ -9,7 +9,7 @@ import pandas as pd
 from fitrank.errors import ConfigError, DataError
 from fitrank.metrics import Unscorable
 from fitrank.monitoring.batch import Batch
-from fitrank.monitoring.checks import Period
+from fitrank.monitoring.checks import Period, by_effect
 from fitrank.monitoring.estimate import estimates
 from fitrank.monitoring.predictions import signal_name
 from fitrank.monitoring.scores import check_score
@@ -60,7 +60,7 @@ def trend(batch: Batch, risk: float) -> list[Period]:
             },
             estimates=estimated,
             score=score,
-            drifted=[check.name for check in checks if check.drifted],
+            drifted=[check.name for check in by_effect(checks) if check.drifted],
         )
         found.append(period)
     return found if len(found) > 1 else []
