@@ -13,6 +13,8 @@ TABLES = {
     "bank_marketing": ("y", C, ";"),
     "penguins": ("body_mass_g", R, ","),
     "wine_quality_white": ("quality", R, ";"),
+    "votes": ("vote", C, ","),
+    "wages": ("wage", R, ","),
     "iris": ("target", C, ","),
     "diabetes": ("target", R, ","),
 }
@@ -30,6 +32,7 @@ TUNING = {
     "gradient_boosting": {"n_estimators": [50, 100, 200], **_RATES, "max_depth": [2, 3]},
     "hist_gradient_boosting": {"max_iter": [50, 100, 200], **_RATES},
 }
+ALMOST_NOTHING = {"naive_bayes": None}
 # None stands for the model's default grid.
 DEFAULT = dict.fromkeys(
     [
@@ -72,5 +75,5 @@ def config_for(job, search="grid"):
         "task": job["task"],
         "preprocessing": {name: group for name, group in groups.items() if group["columns"]},
         "models": [{"name": name, "params": each["grid"]} for name, each in job["models"].items()],
-        "evaluation": {"search": search},
+        "evaluation": {"search": search, "split": "random"},
     }

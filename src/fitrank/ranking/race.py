@@ -22,7 +22,7 @@ _DRAWS = 500
 _FEWEST_ROWS = 20
 
 # A lead matters from this share of the spread between folds.
-_MARGIN = 0.15
+_MARGIN = 0.25
 # A setting goes on with this chance of such a lead over its siblings, and over the overall leader.
 _CHANCE_AT_HOME = 0.06
 _CHANCE_OVERALL = 0.02
@@ -37,7 +37,7 @@ def survivors(
 ) -> list[bool]:
     """Whether each setting goes on, given its candidate's index and its output so far.
 
-    The entries are in grid order. One that cannot be scored goes on, for the judge to fail. With
+    The cheaper come first. One that cannot be scored goes on, for the judge to fail. With
     `keep_each`, a candidate that cannot win still keeps a setting, unless it is hopeless.
     """
     keep = np.ones(len(entries), bool)
@@ -71,7 +71,7 @@ def survivors(
         for each in own[np.argsort(-merits[own], kind="stable")] if contends else ():
             if not chosen or (may_win[each] and may_beat[each, chosen].all()):
                 chosen.append(each)
-        # Grids list the cheaper values first, so the earliest setting as good takes each place.
+        # The cheapest setting that is as good takes each place.
         for each in chosen:
             keep[scored[own[may_beat[each, own].argmin()]]] = True
     return keep.tolist()

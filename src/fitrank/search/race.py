@@ -98,7 +98,7 @@ class Race:
         self, states: Sequence[SettingState], rivals: Sequence[SettingState], n_folds: int
     ) -> list[SettingState]:
         running = [state for state in states if state.running]
-        everyone = sorted([*rivals, *running], key=lambda state: (state.candidate, state.position))
+        everyone = sorted([*rivals, *running], key=_cheapest_first)
         if running and len(everyone) > 1:
             entries = [(state.candidate, state.output(n_folds)) for state in everyone]
             goes_on = survivors(self._judge, n_folds, entries, self._keep_each)
@@ -109,3 +109,7 @@ class Race:
                 )
         self.leaders.update(state for state in running if state.running)
         return running
+
+
+def _cheapest_first(state: SettingState) -> tuple[float, ...]:
+    return state.candidate, state.seconds, state.position
