@@ -29,6 +29,8 @@ def serve(channel: int, modules: Sequence[str]) -> NoReturn:
     The reply is the new worker's id, or the exit code of the one named, which is killed.
     """
     caller, workers = socket.socket(fileno=channel), set[int]()
+    # Outside the terminal's own group, printing could otherwise suspend a worker.
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     # Imports make many objects and free none, so collecting garbage among them is wasted.
     gc.disable()
     child.import_all(modules)

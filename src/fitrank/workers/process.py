@@ -45,7 +45,7 @@ def _python(module: str, call: str, **options: Any) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-c", program, *map(str, sys.path)],
         env=environment(),
-        start_new_session=True,
+        process_group=0,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         **options,
     )
