@@ -111,9 +111,9 @@ def run(config):
 def simulated_s(config, size, recordings):
     """From the start of the search to the end of the last final fit."""
     replay = Replay(size, recordings)
-    with patch.object(pools, "LocalPool", replay.open), threadpool_limits(1):
-        with patch.object(scheduler, "monotonic", replay.now):
-            run(config)
+    clock = patch.object(scheduler, "monotonic", replay.now)
+    with patch.object(pools, "LocalPool", replay.open), clock, threadpool_limits(1):
+        run(config)
     return replay.seconds
 
 

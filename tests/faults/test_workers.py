@@ -48,6 +48,14 @@ def test_a_fit_that_crashes_hangs_or_runs_out_of_memory_costs_only_its_own_setti
     assert not out and set(err.split()) == {"chatter"}
 
 
+def test_workers_are_forked_from_a_process_that_has_no_threads():
+    Benchmark(dataset="iris", models=["lightgbm"], evaluation={"cv": 2, "fit_timeout": 60}).run()
+    (server,) = (
+        each for each in psutil.Process().children() if "fork_server" in str(each.cmdline())
+    )
+    assert server.num_threads() == 1 and not server.children()
+
+
 def test_a_worker_that_is_killed_twice_is_said_to_have_run_out_of_memory(log):
     settings = config("killed")
     board = Benchmark(**settings | {"models": [*settings["models"], "naive_bayes"]}).run()

@@ -12,9 +12,9 @@ def noise(seed):
     return values / np.sqrt(np.mean(values**2))
 
 
-def after_one_fold(*entries, metric=RMSE, **layout):
+def after_one_fold(*entries, metric=RMSE, keep_each=False, **layout):
     judge = judge_of(Truth(Y), metric, **layout)
-    return survivors(judge, 1, [(owner, Output(errors)) for owner, errors in entries])
+    return survivors(judge, 1, [(owner, Output(errors)) for owner, errors in entries], keep_each)
 
 
 def test_a_setting_close_behind_goes_on_and_one_far_behind_does_not():
@@ -30,6 +30,12 @@ def test_a_candidate_is_given_more_time_than_a_setting():
     assert after_one_fold((0, noise(0)), (0, 1.11 * noise(1))) == [True, False]
     assert after_one_fold((0, noise(0)), (1, 1.11 * noise(1))) == [True, True]
     assert after_one_fold((0, noise(0)), (1, 1.5 * noise(1))) == [True, False]
+
+
+def test_for_a_blend_a_losing_candidate_keeps_its_best_setting_unless_it_is_hopeless():
+    entries = (0, noise(0)), (1, 1.9 * noise(1)), (1, 1.5 * noise(2)), (2, 2.1 * noise(3))
+    assert after_one_fold(*entries) == [True, False, False, False]
+    assert after_one_fold(*entries, keep_each=True) == [True, False, True, False]
 
 
 def test_an_unscorable_setting_is_left_for_the_judge_and_does_not_lead():

@@ -1,6 +1,7 @@
 """The race, the budget, and their independence of the number of cores."""
 
 import time
+from concurrent.futures import Future
 
 import generated
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 
-from fitrank.search import pools
+from fitrank.search import pools, scheduler
 
 MODELS = [
     {"name": "logistic_regression", "params": {"C": [1e-6, 0.1, 1]}},
@@ -36,6 +37,64 @@ def test_results_do_not_depend_on_the_number_of_cores(evaluation, monkeypatch):
     assert one.verdict() == three.verdict()
 
 
+class Shuffling:
+    """Sixteen workers whose jobs end in a random order."""
+
+    size = 16
+
+    def __init__(self, setup, seed):
+        self.setup, self.state, self.random = setup, setup.make_state(), np.random.default_rng(seed)
+        self.calls, self.trials = {}, 0
+
+    def submit(self, function, timeout, fallback):
+        self.calls[future := Future()] = function
+        return future
+
+    def wait(self, futures, timeout):
+        future = futures[self.random.integers(len(futures))]
+        future.set_result(self.calls.pop(future)(self.state))
+        self.trials += len(future.result())
+
+    def stop(self, future):
+        del self.calls[future]
+
+    def close(self):
+        pass
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_trials_that_idle_workers_run_ahead_change_no_result(seed, monkeypatch):
+    table, race = generated.numbers(600, seed=seed), {"search": "race", "fit_timeout": 600}
+    last_fold = generated.run(table, ["ridge"])._run.scoring.splits.folds[-1][1]
+    models = [
+        {"name": "ridge", "params": {"alpha": [1, 300, 1e4]}},
+        {"name": "knn", "params": {"n_neighbors": [1, 10, 30]}},
+        {"name": "decision_tree", "params": {"max_depth": [1, 4, None]}},
+        # It loses the race before it gets to the fold on which it would fail.
+        Fragile(table.x0[last_fold[0]], alpha=1e9),
+    ]
+    alone = generated.run(table, models, evaluation={"search": "race"})
+
+    opened = []
+    monkeypatch.setattr(scheduler, "_LONG_S", 0)
+    monkeypatch.setattr(
+        pools, "LocalPool", lambda setup, size: opened.append(Shuffling(setup, seed)) or opened[0]
+    )
+    many = generated.run(table, models, evaluation=race)
+    frames = (generated.without_times(results.trials()) for results in (alone, many))
+    pd.testing.assert_frame_equal(*frames, check_exact=True)
+    assert many.verdict() == alone.verdict()
+    assert opened[0].trials > (many.trials().status == "ok").sum() + len(models)
+
+
+def test_for_a_blend_each_candidate_finishes_unless_it_is_hopeless():
+    models = ["ridge", "knn", "decision_tree", {"class": "sklearn.dummy.DummyRegressor"}]
+    for blend, finishers in ((False, {"ridge"}), (True, {"ridge", "knn", "decision_tree"})):
+        evaluation = {"search": "race", "blend": blend}
+        results = generated.run(generated.numbers(3000), models, evaluation=evaluation)
+        assert set(generated.ranked(results).index) - {"blend"} == finishers
+
+
 def test_a_race_drops_what_is_behind_and_ranks_only_on_complete_folds():
     grid, race = (
         generated.run(generated.classes(1500), MODELS, evaluation={"search": s})
@@ -59,11 +118,11 @@ def test_a_race_drops_what_is_behind_and_ranks_only_on_complete_folds():
 class Fragile(RegressorMixin, BaseEstimator):
     """Good, until it is asked about a marked row."""
 
-    def __init__(self, marked=0.0):
-        self.marked = marked
+    def __init__(self, marked=0.0, alpha=1.0):
+        self.marked, self.alpha = marked, alpha
 
     def fit(self, X, y):
-        self.ridge_ = Ridge().fit(X, y)
+        self.ridge_ = Ridge(self.alpha).fit(X, y)
         return self
 
     def predict(self, X):

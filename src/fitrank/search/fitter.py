@@ -40,8 +40,8 @@ class Fitter:
         self._problem, self._candidates, self._budget = problem, candidates, budget
         settings = [setting for candidate in candidates for setting in candidate.settings]
         setup, foreign = setup_for(problem, settings), any(each.foreign for each in settings)
-        self._cache = TrialCache(problem, cache, settings, setup.own_modules) if cache else None
         self._workers = open_pool(setup, problem, n_jobs, cluster)
+        self._cache = TrialCache(problem, cache, settings, setup.own_modules) if cache else None
         # Only a fit in a worker can be stopped, or crash without harm.
         isolate = bool(cluster or fit_timeout or budget or (foreign and (isolate or n_jobs != 1)))
         small_s = partial(seconds_to_keep_here, self._workers, foreign)

@@ -46,7 +46,7 @@ class TrialCache:
         facts = [fingerprint, columns, classes, roles, problem.gap, problem.seed]
         whole = describe([facts, versions, _REVISION])
         self._splits = [whole + describe(split) for split in problem.splits]
-        lasting = [setting.key for setting in settings if not setting.transient]
+        lasting = [_hash(setting.key) for setting in settings if not setting.transient]
         self._run = _hash([self._splits, lasting]) + "/"
         self._edits = _hash(sorted(_last_edits(own_modules))) if own_modules else ""
         self.hits = 0

@@ -16,8 +16,9 @@ from fitrank.search.problem import Job, Trial
 from fitrank.search.trials import explain, run_job, without_models
 from fitrank.workers import Lost, Pool, ThisProcess, Unsendable
 
-_TICK_S = 0.5
-_CHORE_S = 0.3
+_TICK_S = 0.25
+# A wait for a job shorter than this is not worth filling.
+_LONG_S = 0.2
 # A final fit has more rows than the trials that passed the timeout, and must not be lost to it.
 _FINAL_PATIENCE = 4
 
@@ -74,10 +75,13 @@ class Scheduler:
         `spare` is asked for work that may prove useful, when a worker would otherwise be idle.
         """
         while not until() and monotonic() < deadline():
-            self.start_jobs(spare)
+            self.start_jobs()
+            if self._is_idle_beside_long_job():
+                self._fill(spare)
             if until() or not self._running:
                 break
-            self._use_idle_core()
+            if self.chores and self._is_idle_beside_long_job():
+                self.chores.pop(0)()
             self._pool.wait(list(self._running), max(0, min(_TICK_S, deadline() - monotonic())))
             for future in [future for future in self._running if future.done()]:
                 self._collect(future)
@@ -86,24 +90,27 @@ class Scheduler:
                     self._stop(future)
                     request.deliver(dict.fromkeys(request.settings))
 
-    def start_jobs(self, spare: Callable[[], Request[Any] | None] = lambda: None) -> None:
+    def start_jobs(self) -> None:
         """Give every free worker something to do."""
         if self._queue and not self._running:
             # The guess at what waits may be too low, and then the time spent shows it.
             small = self._waiting_s + self._spent_s / 2 < self._small_s()
             self._pool = self._pool if small else self.workers
-        while len(self._running) < self._pool.size and (request := self._next() or spare()):
-            wanted = [key for key in request.settings if request.wanted(key)]
-            if wanted:
-                self._start(request.only(wanted))
-            if len(wanted) < len(request.settings):
-                request.deliver(dict.fromkeys(key for key in request.settings if key not in wanted))
+        self._fill(lambda: None)
 
     def abandon(self) -> None:
         """Forget the waiting jobs and stop the running ones."""
         self._queue, self._waiting_s = [], 0.0
         for future in list(self._running):
             self._stop(future)
+
+    def _fill(self, spare: Callable[[], Request[Any] | None]) -> None:
+        while len(self._running) < self._pool.size and (request := self._next() or spare()):
+            wanted = [key for key in request.settings if request.wanted(key)]
+            if wanted:
+                self._start(request.only(wanted))
+            if len(wanted) < len(request.settings):
+                request.deliver(dict.fromkeys(key for key in request.settings if key not in wanted))
 
     def _next(self) -> Request[Any] | None:
         if not self._queue:
@@ -122,10 +129,9 @@ class Scheduler:
         del self._running[future]
         self._pool.stop(future)
 
-    def _use_idle_core(self) -> None:
-        idle = len(self._running) < self._pool.size
-        if idle and self.chores and any(r.seconds > _CHORE_S for r, _ in self._running.values()):
-            self.chores.pop(0)()
+    def _is_idle_beside_long_job(self) -> bool:
+        lengths = (max(each.seconds, monotonic() - since) for each, since in self._running.values())
+        return len(self._running) < self._pool.size and max(lengths, default=0) > _LONG_S
 
     def _collect(self, future: Future[list[Trial]]) -> None:
         request, since = self._running.pop(future)
