@@ -1,43 +1,47 @@
 """`fitrank.score` and `fitrank.interval`, input checks included, beside each field's own tool.
 
 python -m benchmarks.metrics [tables] [rapidstats] [libraries] [--full] [--cpu]
+
+rapidstats runs under FITRANK_PEERS_PYTHON, by default .venv-peers/bin/python.
 """
 
 import contextlib
 import copy
 import io
+import os
 import sys
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from fitrank.systems import interval, score
+from benchmarks.harness import PEERS, measure
+from fitrank import interval, score
 
 SIZES = (1_000, 1_000_000)
 
 
-def seconds(call, clock):
-    start = clock()
-    result = call()
-    return clock() - start, result
+def best(call, clock, budget=0.4):
+    """The least time in as many runs as the budget allows, and the result."""
+    times = []
+    while sum(times) < budget and len(times) < 200:
+        start = clock()
+        result = call()
+        times.append(clock() - start)
+    return min(times), result
 
 
 def row(task, size, peer, theirs, ours, target, clock=time.perf_counter, budget=0.4):
-    """The best time of each. The faster one is run for as long as the slower, or the budget."""
-    best, results = [], []
-    for call in (ours, theirs):
-        times = []
-        while sum(times) < budget and len(times) < 200:
-            elapsed, result = seconds(call, clock)
-            times.append(elapsed)
-        best.append(min(times))
-        results.append(result)
+    """`theirs` is a call, or what `best` found for it in another process."""
+    ours = best(ours, clock, budget)
+    theirs = best(theirs, clock, budget) if callable(theirs) else theirs
     # Intervals are random, and are built in different ways.
-    np.testing.assert_allclose(*results, rtol=1e-7, atol=0.01 * ("interval" in task))
-    ratio = best[1] / best[0]
+    np.testing.assert_allclose(ours[1], theirs[1], rtol=1e-7, atol=0.01 * ("interval" in task))
+    ratio = theirs[0] / ours[0]
     print(
-        f"| {task} | {size:,} | {peer} | {best[1] * 1e3:,.3f} | {best[0] * 1e3:,.3f} "
+        f"| {task} | {size:,} | {peer} | {theirs[0] * 1e3:,.3f} | {ours[0] * 1e3:,.3f} "
         f"| {ratio:.2f}x | {target:.2g}x | {'yes' if ratio >= target else 'no'} |",
         flush=True,
     )
@@ -97,23 +101,26 @@ def tables(row):
 
 
 def rapidstats(row):
-    import rapidstats as rs
-
+    python = os.environ.get("FITRANK_PEERS_PYTHON", ".venv-peers/bin/python")
+    if not Path(python).exists():
+        sys.exit(f"{python} is missing. Set FITRANK_PEERS_PYTHON to a Python that has rapidstats.")
+    clock = "process_time" if "--cpu" in sys.argv else "perf_counter"
     for n in SIZES:
         # A thousand resamples of a million rows take the peer minutes, so they are on request.
         draws = 1000 if n < 10**6 or "--full" in sys.argv else 100
-        bootstrap, ours = rs.Bootstrap(draws, seed=0), partial(interval, n_resamples=draws)
         y, p, flagged = binary(n)
-        for call, name, output, theirs in (
-            (score, "roc_auc", p, rs.metrics.roc_auc),
-            (score, "f1", flagged, lambda *a: rs.metrics.confusion_matrix(*a).fbeta),
-            (ours, "roc_auc", p, lambda *a, peer=bootstrap: peer.roc_auc(*a)[::2]),
-            (ours, "f1", flagged, lambda *a, peer=bootstrap: peer.confusion_matrix(*a).fbeta[::2]),
-        ):
-            task = name if call is score else f"{name}, interval of {draws:,} resamples"
-            row(
-                task, n, "rapidstats", partial(theirs, y, output), partial(call, name, y, output), 2
-            )
+        for resamples in (0, draws):
+            for name, output in (("roc_auc", p), ("f1", flagged)):
+                with tempfile.NamedTemporaryFile(suffix=".npz") as file:
+                    np.savez(file.name, y, output)
+                    script = PEERS / "rapidstats_times.py"
+                    theirs = measure(
+                        python, script, file.name, name, resamples, clock, memory=False
+                    )
+                task = f"{name}, interval of {draws:,} resamples" if resamples else name
+                ours = partial(interval, n_resamples=draws) if resamples else score
+                target = 5 if n >= 10**6 else 2
+                row(task, n, "rapidstats", theirs.json, partial(ours, name, y, output), target)
 
 
 def sentences(n):

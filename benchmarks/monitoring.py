@@ -1,4 +1,6 @@
-"""False alarms and power of the monitor, by simulation: python -m benchmarks.monitoring
+"""The monitor's false alarms, power and estimates, by simulation.
+
+python -m benchmarks.monitoring [alarms] [estimates] [MODELS]
 
 Every batch is judged by a model with a training sample of its own or shared with few others,
 since an unlucky training sample would mislead every batch alike.
@@ -7,17 +9,23 @@ since an unlucky training sample would mislead every batch alike.
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.isotonic import IsotonicRegression
+from sklearn.metrics import roc_auc_score
 
+from benchmarks.harness import header, row
 from fitrank import Benchmark, monitor
 
 NUMBERS = ("normal", "uniform", "skewed", "count", "gappy")
 STUMP = {"name": "decision_tree", "params": {"max_depth": [3]}}
 FOREST = {"name": "random_forest", "params": {"n_estimators": [10], "max_depth": [None]}}
 LINEAR = {"name": "logistic_regression", "params": {"C": [1]}}
+BOOSTING = {"name": "hist_gradient_boosting", "params": {"max_iter": [60]}}
+TRAINING_ROWS = 8000
 RIDGE = {"name": "ridge", "params": {"alpha": [1]}}
 COSTS = {"costs": {"false_negative": 4, "false_positive": 1}}
 # The name, the task, the training rows, the model and the decision.
@@ -54,6 +62,7 @@ def world(rng: np.random.Generator, n_rows: int, task: str) -> pd.DataFrame:
 
 
 def train(frame: pd.DataFrame, target: str, model: dict, **sections: object) -> object:
+    sections = {"evaluation": {"split": "random"}} | sections
     sections |= {"output": {"refit": "all", "report": False}, "project": {"n_jobs": 1}}
     return Benchmark(frame, target, models=[model], preprocessing="auto", **sections).run()
 
@@ -74,31 +83,77 @@ def simulate(case: tuple, n_models: int) -> Counter[str]:
     return counts
 
 
-def bikes(folder: Path) -> None:
-    table = pd.read_csv(folder / "tables" / "bike_sharing_hour.csv")
-    table = table.drop(columns=["casual", "registered"])
-    boosting = {"name": "hist_gradient_boosting", "params": {"max_iter": [100]}}
-    results = train(table[table.yr == 0], "cnt", boosting)
-    print(f"\nA model of 2011's bike rentals, on 2012:\n\n{monitor(results, table[table.yr == 1])}")
-
-
-def main() -> None:
-    n_models = int(sys.argv[1]) if sys.argv[1:] else 15
-    print("| Model | Training rows | Alarms, 200 rows | Alarms, 100,000 rows | Shift named |")
-    print("|---|---:|---:|---:|---:|")
-    total: Counter[str] = Counter()
-
-    def row(name: str, rows: str, counts: Counter[str], n: int) -> None:
-        shares = " | ".join(f"{counts[key] / n:.1%}" for key in ("small", "huge", "named"))
-        print(f"| {name} | {rows} | {shares} |", flush=True)
-
+def alarms(n_models: int) -> None:
+    header("Model", "Training rows", "Alarms, 200 rows", "Alarms, 100,000 rows", "Shift named")
+    total, keys = Counter[str](), ("small", "huge", "named")
     for case in CASES:
         total.update(counts := simulate(case, n_models))
-        row(case[0], f"{case[2]:,}", counts, n_models)
-    row("All", "", total, n_models * len(CASES))
+        row(case[0], f"{case[2]:,}", *(f"{counts[key] / n_models:.1%}" for key in keys))
+    row("All", "", *(f"{total[key] / n_models / len(CASES):.1%}" for key in keys))
+
+
+def cbpe(reference: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> float:
+    """Confidence-based performance estimation: isotonic calibration, and the expected ROC curve."""
+    chances = IsotonicRegression(out_of_bounds="clip").fit(reference, labels).predict(scores)
+    both = np.repeat([1, 0], len(scores))
+    return roc_auc_score(both, np.tile(scores, 2), sample_weight=np.r_[chances, 1 - chances])
+
+
+def populations(rng: np.random.Generator) -> Iterator[tuple[str, pd.DataFrame, dict]]:
+    """Tables whose target is `y`, each with a model."""
+    yield "Simulated, logistic regression", world(rng, 40_000, "classes"), LINEAR
+    yield "Simulated, a forest of 10 trees", world(rng, 40_000, "classes"), FOREST
+    curved = world(rng, 40_000, "classes")
+    odds = np.sin(2 * curved.normal) * 2 + np.log(curved.skewed) * (curved["count"] > 2) - 1
+    curved["y"] = (odds + rng.logistic(size=len(odds)) > 0).astype(int)
+    yield "Simulated and curved, boosting", curved, BOOSTING
+    yield "Simulated and curved, logistic regression", curved, LINEAR
     if folder := os.environ.get("FITRANK_TEST_DATA"):
-        bikes(Path(folder))
+        adult = pd.read_csv(Path(folder, "tables", "adult.csv"), skipinitialspace=True)
+        adult["y"] = adult.pop("Salary").str.startswith(">").astype(int)
+        yield "adult, boosting", adult, BOOSTING
+
+
+def shifted(pool: pd.DataFrame, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
+    """Rows picked by one column alone, so the target follows from the columns as it did."""
+    for name in pool.drop(columns="y").select_dtypes("number").columns[:3]:
+        place = pool[name].rank(pct=True).fillna(0.5).to_numpy()
+        for chance in (place, 1 - place, np.exp(-(((place - 0.5) / 0.25) ** 2))):
+            yield pool[rng.random(len(pool)) < chance]
+
+
+def estimates(n_models: int) -> None:
+    header(
+        *("Table and model", "Batches", "True AUC moves by", "Error", "Error of CBPE"),
+        *("Within 0.02", "CBPE within 0.02", "Interval holds"),
+    )
+    found: dict[str, list] = {}
+    # Seed 0 set the width of the interval, so it is left out.
+    for seed in range(1, 1 + max(1, n_models // 5)):
+        for name, table, model in populations(rng := np.random.default_rng([seed, 18])):
+            table = table.sample(frac=1, random_state=seed)
+            old, pool = table[:TRAINING_ROWS], table[TRAINING_ROWS:]
+            evaluation = {"primary_metric": "roc_auc", "split": "random"}
+            results = train(old, "y", model, evaluation=evaluation)
+            seen, fitted = results.oof_proba().iloc[:, 1], results.best_model()
+            for batch in shifted(pool, rng):
+                scores = fitted.predict_proba(batch)[:, 1]
+                true, ours = (
+                    roc_auc_score(batch.y, scores),
+                    monitor(fitted, batch.drop(columns="y")),
+                )
+                guesses = results.verdict().expected.value, ours.estimated.value
+                guesses += (cbpe(seen, old.y.iloc[seen.index], scores),)
+                holds = ours.estimated.low <= true <= ours.estimated.high
+                found.setdefault(name, []).append([*abs(np.array(guesses) - true), holds])
+    found["All"] = [each for rows in found.values() for each in rows]
+    for name, rows in found.items():
+        errors, holds = np.array(rows)[:, :3], np.array(rows)[:, 3]
+        shares = (*(errors[:, 1:] <= 0.02).mean(0), holds.mean())
+        row(name, len(rows), *(f"{x:.4f}" for x in errors.mean(0)), *(f"{x:.0%}" for x in shares))
 
 
 if __name__ == "__main__":
-    main()
+    parts = [part for part in (alarms, estimates) if part.__name__ in sys.argv]
+    for part in parts or (alarms, estimates):
+        part(next((int(each) for each in sys.argv[1:] if each.isdigit()), 15))

@@ -93,10 +93,19 @@ def test_models_with_other_columns_and_no_probabilities_compare_on_the_labelled_
         compare_models({"svm": svm}, new, "log_loss")
 
 
+def test_a_class_that_no_model_saw_is_left_out_with_its_groups(runs):
+    new, group = draw(2, 300), np.arange(300) // 3
+    board = compare_models(runs, new.assign(y=new.y.where(group >= 10, "odd")), group=group)
+    pd.testing.assert_frame_equal(board, compare_models(runs, new[30:], group=group[30:]))
+    assert '("odd"): 30 rows' in " ".join(board.attrs["notes"])
+
+
 def test_models_that_answer_different_questions_are_refused(runs):
     numbers = generated.run(generated.numbers(), ["ridge"])
     with pytest.raises(ConfigError, match="one predicts classes and one numbers"):
         compare_models({"a": runs[0], "b": numbers}, draw(2, 50))
+    with pytest.raises(ConfigError, match="wer does not judge"):
+        compare_models(runs, draw(2, 50), "wer")
     with pytest.raises(DataError, match='no column "y"'):
         compare_models(runs, draw(2, 50).drop(columns="y"))
     with pytest.raises(DataError, match='"kind"'):

@@ -76,6 +76,12 @@ def test_copies_of_a_sentence_in_one_group_add_nothing():
         ("item", lambda q: [f"q{each}" for each in q], True, True),
         ("number", lambda q: q, False, True),
         ("region", lambda q: [f"r{each % 6}" for each in q], False, False),
+        (
+            "town",
+            lambda q: [f"t{n}" for n in np.random.default_rng(0).geometric(0.13, 400)],
+            False,
+            False,
+        ),
         ("age", lambda q: np.random.default_rng(0).poisson(40, len(q)), False, False),
         ("row_id", lambda q: np.arange(len(q)), False, False),
     ],
@@ -171,3 +177,9 @@ def test_the_baseline_comes_with_its_figure(metric, sentence, tmp_path, capsys):
     (tmp_path / "a.csv").write_text("prediction,probability\n" + "1,0.8\n0,0.3\n" * 200)
     assert invoke(["score", str(tmp_path / "t.csv"), str(tmp_path / "a.csv"), "-m", metric]) == 0
     assert sentence in capsys.readouterr().out
+
+
+def test_a_first_score_is_never_taken_for_a_header(tmp_path):
+    (file := tmp_path / "scores.txt").write_text("0\n0\n1\n1\n")
+    with pytest.raises(DataError, match="may be a score"):
+        score("mean", None, file)

@@ -1,5 +1,6 @@
 """The columns that a truth or an output offers, from a file, a frame or an array."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from fitrank.systems.inputs import Input, Options, as_array, as_numbers, is_path
 lazy from fitrank.tables import ReadOptions, read_table, without_password
 
 PREFIX = "probability_"
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,8 @@ def _obvious(names: list[str], what: str) -> str | None:
 
 def load_ratings(source: Any, name: str, options: Options) -> Input:
     data = load_truth(source, name, options, "score")
+    if data.units.from_file and options.target is None and _NUMBER.fullmatch(data.roles[-1]):
+        raise DataError(f'The first line of {name} may be a score. Put "score" above the scores.')
     ratings = as_numbers(data, data.units.values).astype(float, copy=False)
     return replace(data, units=replace(data.units, values=ratings))
 

@@ -142,10 +142,12 @@ def _plain(cells: Any) -> Any:
 def _names_groups(codes: np.ndarray, telling: bool, is_text: bool) -> bool:
     """A category or a count repeats too, but its rows are scattered, and few values share them."""
     sizes, rows = np.bincount(codes), len(codes)
-    if not (_FEWEST_NAMED if telling else _FEWEST) <= len(sizes) <= 0.95 * rows:
+    # A category's rare values do not make it an identifier.
+    count = len(sizes) if telling else Groups(codes).effective
+    if count < (_FEWEST_NAMED if telling else _FEWEST):
         return False
-    if sizes.max() > rows / 3:
+    if len(sizes) > 0.95 * rows or sizes.max() > rows / 3:
         return False
     together = np.count_nonzero(np.diff(codes)) < 1.05 * len(sizes)
-    small, even = len(sizes) ** 2 >= rows, sizes.var() < 0.15 * sizes.mean()
+    small, even = count**2 >= rows, sizes.var() < 0.15 * sizes.mean()
     return bool(telling or together or (small and (is_text or even)))

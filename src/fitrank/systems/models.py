@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitrank.data import find_label
+from fitrank.data import find_label, list_classes
 from fitrank.errors import OPTIONS, READING_OPTIONS, ConfigError, DataError
 from fitrank.metrics import Metric, get_metric
 from fitrank.predictor import Card, Model, Refused, open_model
@@ -29,7 +29,7 @@ from fitrank.tables import (
 )
 from fitrank.training_rows import row_count, row_hashes
 
-_FEWEST_GROUPS = 5
+_FEWEST_GROUPS, _MOST_NEW_CLASSES = 5, 1000
 
 
 def compare_models(
@@ -67,12 +67,13 @@ def rank_models(
     frame, notes = _read(opened, data, target, asked)
     options = {name: value for name, value in options.items() if value is not None}
     metrics = metrics_named(metric) if metric else _metrics(opened, "costs" in options, notes)
-    labelled = frame[target].notna().to_numpy()
-    if not labelled.any():
-        raise DataError(f"No row has a value of {quoted(target)}, so none can be scored.")
-    if not labelled.all():
-        notes.append(f"Left out, for want of a label: {row_count(int((~labelled).sum()))}.")
+    if unfit := [each.name for each in metrics if not each.tasks]:
+        raise ConfigError(f"{unfit[0]} does not judge models of tables. See: fitrank list metrics")
+    if not (labelled := _labelled(opened, frame[target], notes)).all():
         frame = frame[labelled]
+        for role in ("weight", "group", "time"):
+            if np.shape(options.get(role)) == labelled.shape:
+                options[role] = np.asarray(options[role])[labelled]
     outputs, findings = {}, []
     for name, model in opened.items():
         values = _typed(model.card, frame)
@@ -140,6 +141,24 @@ def _read(
             "with labels: name their column with --target, or try fitrank monitor."
         )
     return table.frame, list(table.notes)
+
+
+def _labelled(models: dict[str, Model], truth: pd.Series, notes: list[str]) -> np.ndarray:
+    """The rows that can be scored. A class that no model saw is no test of any of them."""
+    if missing := int(truth.isna().sum()):
+        notes.append(f"Left out, for want of a label: {row_count(missing)}.")
+    known = [model.classes.tolist() for model in models.values() if model.classes is not None]
+    labels = truth.dropna().unique().tolist() if known else []
+    if len(labels) > sum(map(len, known)) + _MOST_NEW_CLASSES:
+        raise DataError(
+            f"{quoted(truth.name)} has {len(labels):,} classes, far more than the models."
+        )
+    if new := [x for x in labels if all(find_label(x, classes) is None for classes in known)]:
+        rows = row_count(int(truth.isin(new).sum()))
+        notes.append(f"Left out, being of classes that no model saw ({list_classes(new)}): {rows}.")
+    if not (labelled := (truth.notna() & ~truth.isin(new)).to_numpy()).any():
+        raise DataError(f"No row can be scored by {quoted(truth.name)}. {notes[-1]}")
+    return np.asarray(labelled)
 
 
 def _typed(card: Card, frame: pd.DataFrame) -> Values:

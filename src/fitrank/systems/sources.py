@@ -87,8 +87,8 @@ def _queries(sources: list[Any], query: str | Sequence[str] | None) -> list[str 
     databases = [is_path(each) and is_database(each) for each in sources]
     if not any(databases) or len(queries) not in (1, sum(databases)):
         raise ConfigError(
-            f"--query is given {len(queries)} times, and {sum(databases)} of the sources are "
-            "databases. Give one for each database, in their order."
+            f"--query is for databases, one for each in turn. Queries: {len(queries)}. "
+            f"Databases among the sources: {sum(databases)}."
         )
     turns = cycle(queries)
     return [next(turns) if each else None for each in databases]
