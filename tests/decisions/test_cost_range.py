@@ -7,7 +7,7 @@ from decisions.worlds import MISS_COSTS_5, bounds, stated, world
 from fitrank.candidates import Candidate
 from fitrank.decisions import Policy
 from fitrank.metrics import Costs, Output, Truth, get_metric
-from fitrank.ranking import FACTORS, Judge, Predictions, Validation, cost_range, rank
+from fitrank.ranking import Judge, Predictions, Validation, cost_range, rank
 
 N = 1500
 
@@ -68,7 +68,7 @@ def test_ranking_again_keeps_the_winner_inside_the_range_and_not_beyond(case, th
         again = judge(replace(truth, costs=scaled(ratio / found.ratio)), threshold)
         return min(map(again.choose, rivals), key=lambda entry: entry.score).label
 
-    step = FACTORS[1] / FACTORS[0]
+    step = 2 ** (1 / 8)
     assert winner(found.low) == winner(found.high) == ranking.winner.label
     assert found.below or found.above
     for ratio, rival in [(found.low / step, found.below), (found.high * step, found.above)]:

@@ -94,8 +94,6 @@ class CostSpec:
         """Costs from a user. Raises pydantic's ValidationError."""
         return TypeAdapter(CostSpec).validate_python(typed)
 
-    model_validate = validate
-
     @staticmethod
     def from_dict(stored: Mapping[str, Any]) -> CostSpec:
         """The inverse of `dataclasses.asdict`."""

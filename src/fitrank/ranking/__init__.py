@@ -3,7 +3,7 @@
 lazy from fitrank.ranking.blending import BLEND, blend, mix
 lazy from fitrank.ranking.blind import baselines
 lazy from fitrank.ranking.comparing import Agreement, agreement, winners_under
-lazy from fitrank.ranking.cost_ratios import FACTORS, CostRange, cost_range
+lazy from fitrank.ranking.cost_ratios import CostRange, cost_range
 lazy from fitrank.ranking.dropped import Dropped, dropped_candidates
 lazy from fitrank.ranking.entries import Entry, Judge, cv_score
 lazy from fitrank.ranking.intervals import (
@@ -11,7 +11,6 @@ lazy from fitrank.ranking.intervals import (
     around,
     bounds_on,
     critical_value,
-    interval,
     rows_at_stake,
     score_interval,
 )
@@ -20,4 +19,4 @@ lazy from fitrank.ranking.predictions import OUT_OF_TIME, Member, Predictions, S
 lazy from fitrank.ranking.race import survivors
 lazy from fitrank.ranking.ranking import Ranking, expected_score, rank
 lazy from fitrank.ranking.resampling import Noise, sample_noise
-lazy from fitrank.ranking.ties import tied_with_best, ties_and_limit
+lazy from fitrank.ranking.ties import ties_and_limit

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 lazy from scipy.special import stdtrit
 
-from fitrank.metrics import Metric, Output, Statistic, Truth
+from fitrank.metrics import Metric, Output, Truth
 from fitrank.ranking.resampling import sample_noise
 
 Bounds = tuple[float, float]
@@ -48,25 +48,6 @@ def around(value: float, error: float, df: float, bounds: Bounds, support: int) 
     return Interval(value, min(max(low, floor), value), max(min(high, ceiling), value))
 
 
-def interval(
-    statistic: Statistic,
-    units: np.ndarray | None = None,
-    ordered: bool = False,
-    n_resamples: int = 1000,
-    seed: int = 0,
-    bounds: Bounds = (-math.inf, math.inf),
-    support: int | None = None,
-) -> Interval:
-    """The interval for one system's score. Pass the metric's `bounds`.
-
-    Rows with equal `units` are resampled together. With `ordered`, the units are times, and
-    stretches of time are resampled.
-    """
-    noise = sample_noise([statistic], units, ordered, n_resamples, seed)
-    trials = support or (len(statistic) if ordered else noise.units)
-    return around(statistic.value(), float(noise.errors[0]), noise.df, bounds, trials)
-
-
 def rows_at_stake(metric: Metric, truth: Truth) -> int | None:
     """The rows of the rarest class, for a metric that is perfect as soon as those are right."""
     if not truth.n_classes or not (metric.needs_positive or metric.needs == "scores"):
@@ -95,12 +76,15 @@ def score_interval(
 ) -> Interval:
     """The interval for a score on held-out rows. Raises Unscorable.
 
-    It is the score alone when resampling cannot judge the metric.
+    Rows with equal `units` are resampled together. With `ordered`, the units are times, and
+    stretches of time are resampled. It is the score alone when resampling cannot judge the metric.
     """
     statistic = metric.prepare(truth, output)
     if not metric.resamplable:
         return Interval(statistic.value(), statistic.value(), statistic.value())
     # Two hundred resamples give the width to 5%, and a large test set is not worth more.
     n_resamples = 1000 if len(truth) <= 2000 else 200
-    support = rows_at_stake(metric, truth)
-    return interval(statistic, units, ordered, n_resamples, seed, bounds_on(metric, truth), support)
+    noise = sample_noise([statistic], units, ordered, n_resamples, seed)
+    support = rows_at_stake(metric, truth) or (len(truth) if ordered else noise.units)
+    error, bounds = float(noise.errors[0]), bounds_on(metric, truth)
+    return around(statistic.value(), error, noise.df, bounds, support)

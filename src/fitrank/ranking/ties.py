@@ -1,11 +1,8 @@
 """Which scores the data cannot tell from the best."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from fitrank.metrics import Statistic
-from fitrank.ranking.resampling import Noise, sample_noise
+from fitrank.ranking.resampling import Noise
 
 _RISK = 0.05
 _DRAWS = 4000
@@ -15,26 +12,10 @@ def without_rounding(gaps: np.ndarray, scale: float) -> np.ndarray:
     return np.where(np.abs(gaps) > 1e-12 * abs(scale), gaps, 0.0)
 
 
-def tied_with_best(
-    statistics: Sequence[Statistic],
-    greater_is_better: bool,
-    units: np.ndarray | None = None,
-    ordered: bool = False,
-    n_resamples: int = 1000,
-    seed: int = 0,
-) -> list[bool]:
-    """For systems scored on the same units, whether each is the best or cannot be told from it."""
-    merits = np.array([each.value() for each in statistics]) * (1 if greater_is_better else -1)
-    if len(merits) == 1 or not np.isfinite(merits.max()):
-        return (merits == merits.max()).tolist()
-    noise = sample_noise(statistics, units, ordered, n_resamples, seed)
-    return ties_and_limit(merits, noise, seed)[0]
-
-
 def tied_after_tuning(
     merits: np.ndarray, luck: np.ndarray, noise: Noise, seed: int, risk: float = _RISK
 ) -> list[bool]:
-    """The same for cross-validated merits, each owing some `luck` to its choice of setting.
+    """Which cross-validated merits are tied, each owing some `luck` to its choice of setting.
 
     The best gets no credit for having tried more settings than another.
     """
