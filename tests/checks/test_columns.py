@@ -131,7 +131,8 @@ def test_free_text_is_no_identifier_and_a_phrase_around_a_number_is():
         "order": [f"Order no {row}" for row in range(N)],
         "token": [f"{row * 7919:08x}-abcd-{row:04x}" for row in range(N)],
     }
-    assert screened(dataset(PRICE, **columns)).identifiers == ("order", "token")
+    found = screened(dataset(PRICE, **columns))
+    assert (found.identifiers, found.texts) == (("order", "token"), ("message_id", "unspaced"))
 
 
 def test_the_name_of_a_series_is_neither_an_identifier_nor_a_leak():

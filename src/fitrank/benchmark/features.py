@@ -85,12 +85,14 @@ def _named(config: Config) -> set[str]:
 def protections(
     config: Config, screening: Screening, left_out: Sequence[str], twins: np.ndarray | None
 ) -> list[str]:
-    """What was done to keep the score honest, where no finding says it."""
+    """What was done with the columns and the copies, where no finding says it."""
     reasons = []
     if constants := [name for name in screening.constants if name in left_out]:
         reasons.append(
             f"Left out, being the same in every training row: {list_classes(constants)}."
         )
+    if screening.texts and config.preprocessing == "auto":
+        reasons.append(f"Read as free text, by the words: {list_classes(screening.texts)}.")
     data = config.data
     if data.time and data.group and data.features == "all" and data.group not in data.exclude:
         series = f'"{data.group}" names the series'

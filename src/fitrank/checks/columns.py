@@ -9,7 +9,7 @@ import pandas as pd
 from fitrank.checks.finding import Finding, Message, check, findings_on
 from fitrank.checks.identifiers import is_identifier
 from fitrank.checks.leaks import Giveaway, giveaways
-from fitrank.data import Dataset, list_classes
+from fitrank.data import Dataset, is_free_text, list_classes
 from fitrank.errors import key
 
 _MAX_SUSPECTS_SHOWN = 3
@@ -22,6 +22,8 @@ class Screening:
     identifiers: tuple[str, ...]
     constants: tuple[str, ...]
     giveaways: tuple[Giveaway, ...]
+    texts: tuple[str, ...] = ()
+    """Columns of free text, which differ in most rows and yet are no identifiers."""
     left_out: frozenset[str] = frozenset()
 
     @property
@@ -65,7 +67,12 @@ def screen(dataset: Dataset, rows: np.ndarray, copies: np.ndarray | None = None)
     found = giveaways(dataset, rows, [name for name in rest if name != series], copies)
     if len(_columns([each for each in found if each.exact])) == len(rest):
         found = [replace(each, exact=False) for each in found]
-    return Screening(tuple(identifiers), tuple(constants), tuple(found))
+    texts = [name for name in rest if name != series and _is_text(dataset.table.frame[name])]
+    return Screening(tuple(identifiers), tuple(constants), tuple(found), tuple(texts))
+
+
+def _is_text(column: pd.Series) -> bool:
+    return column.dtype == "category" and is_free_text(column.cat.categories.tolist())
 
 
 def _is_constant(column: pd.Series) -> bool:

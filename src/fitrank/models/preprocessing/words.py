@@ -63,17 +63,13 @@ class Words(Step):
         """Choose a column's terms, and return its rows' TF-IDF."""
         labels, codes = _distinct(column)
         pieces, repeats = list(_counted(labels)), np.bincount(codes)
-        found, which = np.unique(
-            np.concatenate([counts.terms for _, counts in pieces]), return_inverse=True
-        )
-        owners = np.concatenate([counts.texts + part.start for part, counts in pieces])
-        n_rows = np.bincount(which, repeats[owners])
+        tallies = [_tally(each.terms, repeats[part][each.texts]) for part, each in pieces]
+        found, n_rows = _tally(*map(np.concatenate, zip(*tallies, strict=True)))
         order = np.argsort(-n_rows, kind="stable")
         used = np.zeros(len(found), bool)
         used[order[: min(_MOST_TERMS, _MOST_WEIGHTS // self.n_scores)]] = True
         # A term of one row teaches nothing. The first is there for a column that has no others.
         used[order[1:]] &= n_rows[order[1:]] > 1
-        places = np.cumsum(used) - 1
         flagged = np.full(len(found), -1, np.int8)
         words = order[is_word(found[order])][:n_flags]
         flagged[words] = np.arange(len(words))
@@ -82,12 +78,13 @@ class Words(Step):
         self.terms_.append(found[used])
         self.rarities_.append(rarities)
         self.flagged_.append(flagged[used])
-        known = used[which]
-        owners, places = owners[known], places[which[known]]
-        times = np.concatenate([counts.counts for _, counts in pieces])[known]
-        entries = _tf_idf(owners, times, rarities[places])
-        indices = owners.astype(np.int32), places.astype(np.int32)
-        return sparse.csr_array((entries, indices), (len(labels), len(rarities)))[codes]
+        blocks = []
+        for part, counts in pieces:
+            owners, places, entries = self._tf_idf(-1, counts)
+            indices = owners.astype(np.int32), places.astype(np.int32)
+            blocks.append(sparse.csr_array((entries, indices), (len(labels[part]), len(rarities))))
+        del pieces
+        return sparse.vstack(blocks, "csr")[codes]
 
     def transform(self, X: Any) -> np.ndarray:
         values, blocks = typed(X), []
@@ -100,12 +97,17 @@ class Words(Step):
             blocks.append(block[codes])
         return np.hstack(blocks)
 
-    def _describe(self, at: int, counts: Counts, block: np.ndarray) -> None:
+    def _tf_idf(self, at: int, counts: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The text, place and value of each known term: by log counts, and of length 1 a text."""
         terms = self.terms_[at]
         places = terms.searchsorted(counts.terms).clip(max=len(terms) - 1)
         known = terms[places] == counts.terms
         owners, places = counts.texts[known], places[known]
-        entries = _tf_idf(owners, counts.counts[known], self.rarities_[at][places])
+        entries = (1 + np.log(counts.counts[known])) * self.rarities_[at][places]
+        return owners, places, entries / np.sqrt(np.bincount(owners, entries**2))[owners]
+
+    def _describe(self, at: int, counts: Counts, block: np.ndarray) -> None:
+        owners, places, entries = self._tf_idf(at, counts)
         for score, weights in enumerate(self.weights_[at]):
             block[:, score] = np.bincount(owners, entries * weights[places], len(block))
         block[:, : self.n_scores] -= self.offsets_[at]
@@ -121,10 +123,9 @@ def flags_for(labels: Sequence[str]) -> int:
     return min(len(counts), _MOST_FLAGS) if counts[-_MOST_FLAGS:].sum() > counts.sum() / 2 else 0
 
 
-def _tf_idf(owners: np.ndarray, counts: np.ndarray, rarities: np.ndarray) -> np.ndarray:
-    """With the logarithm of each count, and a length of 1 for each text."""
-    entries = (1 + np.log(counts)) * rarities
-    return np.asarray(entries / np.sqrt(np.bincount(owners, entries**2))[owners])
+def _tally(terms: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    found, which = np.unique(terms, return_inverse=True)
+    return found, np.bincount(which, weights)
 
 
 def _distinct(column: Text) -> tuple[list[str], np.ndarray]:
