@@ -118,7 +118,7 @@ def _linear(shape: Shape) -> Iterator[Spec]:
         yield _spec(shape, "tweedie", params | {"power": [shape.power]}, "relative", **form)
     else:
         alphas = [10_000, 1000, 300, 100, 30, 10, 3, 1, 0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6]
-        yield _spec(shape, "ridge", {"alpha": alphas})
+        yield _spec(shape, "ridge", {"alpha": alphas[:: 4 if shape.work > _LARGE else 1]})
         if sparse:
             params = {"alpha": [0.2, 0.1, 0.05, 0.02], "l1_ratio": [0.9], "tol": [0.001]}
             yield _spec(shape, "elastic_net", params, **form)
