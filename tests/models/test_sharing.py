@@ -105,6 +105,18 @@ def assert_as_alone(name, made, shared, sample):
                 np.testing.assert_allclose(ours, theirs, atol=CASES[name][2], err_msg=str(plain))
 
 
+@pytest.mark.parametrize("n_rows", [4, 100])
+def test_a_ridge_gives_the_same_bits_in_any_company(n_rows):
+    sample = make_sample(0, "regression", 0, coarse=False, weighted=False)
+    sample = replace(sample, X=sample.X[:n_rows], y=sample.y[:n_rows])
+    grid = [{"m__alpha": alpha} for alpha in (0.1, 1, 10)]
+    made = list(make_settings([("m", FAMILIES["ridge"].build("regression")[0])], grid))
+    together = list(fit_together(made, sample))
+    assert_as_alone("ridge", made, together, sample)
+    for setting, answers in zip(made, together, strict=True):
+        assert (next(fit_together([setting], sample)).predicted == answers.predicted).all()
+
+
 def test_every_shortcut_has_a_case():
     assert {name for name, family in FAMILIES.items() if family.sharing} == CASES.keys()
 

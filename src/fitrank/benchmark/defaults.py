@@ -37,10 +37,7 @@ def with_defaults(config: Config) -> Config:
     return changed(
         config,
         data={"keep_copies_together": chosen if together is None else together},
-        evaluation={
-            "search": config.evaluation.search or ("race" if chosen else "grid"),
-            "blend": chosen if config.evaluation.blend is None else config.evaluation.blend,
-        },
+        evaluation={"search": config.evaluation.search or ("race" if chosen else "grid")},
         output={"refit": config.output.refit or ("all" if chosen else "train")},
         preprocessing=("auto" if chosen else {}) if preprocessing is None else preprocessing,
     )

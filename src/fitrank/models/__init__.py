@@ -10,7 +10,6 @@ lazy from fitrank.models.families import (
     learner_libraries,
     library_of,
     register_model,
-    stored_form,
 )
 lazy from fitrank.models.family import TASKS, Family, Grid
 lazy from fitrank.models.fitting import (
@@ -22,12 +21,7 @@ lazy from fitrank.models.fitting import (
     gives_margins,
 )
 lazy from fitrank.models.grids import MAX_SETTINGS, settings_of
-lazy from fitrank.models.identity import (
-    TRANSIENT,
-    describe,
-    is_foreign,
-    takes_codes,
-)
+lazy from fitrank.models.identity import TRANSIENT, describe
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
 lazy from fitrank.models.outputs import Answers, to_output
 lazy from fitrank.models.reductions import (

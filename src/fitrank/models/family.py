@@ -123,8 +123,6 @@ class Family:
     """How much of a time budget it deserves beside the others."""
     seconds: Callable[[Any, Size], float] = lambda estimator, size: 0.5
     """A guess at one fit on one core, to within a factor of a few."""
-    averaged: str | None = None
-    """The parameter that counts its members, where fewer give nearly the same score."""
 
     form: Form = "scaled"
     """What `preprocessing: auto` gives it."""

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from fitrank.models.families import declared, of_same_library
-from fitrank.models.family import Size, is_count
+from fitrank.models.family import Size
 from fitrank.models.identity import TRANSIENT, describe, is_foreign, takes_codes
 from fitrank.models.retired import configured
 from fitrank.models.targets import TargetForm
@@ -19,7 +19,6 @@ from fitrank.models.targets import TargetForm
 CALIBRATION_FOLDS = 5
 # A final fit has more rows than a trial that stopped early, and so can use more rounds.
 _MORE_ROUNDS = 1.15
-_FEWEST_MEMBERS = 20
 
 
 @dataclass(frozen=True)
@@ -108,17 +107,10 @@ class Setting:
 
     def finalised(self, learned: Mapping[str, Any]) -> Setting:
         """For the final fit, which takes the rounds that the trials found and all the rows."""
-        return replace(self._with(learned), early_stopping=False) if learned else self
-
-    def cheaper(self, share: float) -> Setting | None:
-        """With about this share of its trees, where that barely changes the score."""
-        name = declared(self.model.estimator).averaged
-        if not name or not is_count(count := getattr(self.model.estimator, name)):
-            return None
-        return self._with({name: min(count, max(_FEWEST_MEMBERS, round(share * count)))})
-
-    def _with(self, params: Mapping[str, Any]) -> Setting:
-        return replace(self, model=_part(self.model.name, self.model.estimator, params))
+        if not learned:
+            return self
+        model = _part(self.model.name, self.model.estimator, learned)
+        return replace(self, model=model, early_stopping=False)
 
 
 def make_settings(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-lazy from sklearn.base import clone
+lazy from scipy.linalg import cho_factor, cho_solve
 lazy from sklearn.linear_model import enet_path
 lazy from sklearn.utils import check_array
 
@@ -24,15 +24,29 @@ def _iterative_seconds(model: Any, size: Size) -> float:
     return 0.005 + 5e-8 * size.cells * size.outputs
 
 
+def _centred(model: Any, sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """X, y, the new rows and the mean of y, as a problem with no intercept and no weights."""
+    X, X_new = check_array(sample.X), check_array(sample.X_new, dtype=float)
+    if X.dtype == np.float32:
+        raise ValueError("a plain fit would work in single precision")
+    X_mean = np.average(X, axis=0, weights=sample.weight) * model.fit_intercept
+    y_mean = np.average(sample.y, weights=sample.weight) * model.fit_intercept
+    X, y = np.subtract(X, X_mean, order="F"), sample.y - y_mean
+    if sample.weight is not None:
+        root = np.sqrt(sample.weight / sample.weight.mean())
+        X *= root[:, None]
+        y *= root
+    return X, y, X_new - X_mean, y_mean
+
+
 def _ridges(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
-    """Ridge takes a penalty for each target, so one target repeated serves every penalty."""
-    X = check_array(sample.X)
-    if len(models) == 1 or X.dtype != np.float64:
-        raise ValueError("nothing to share")
-    together = clone(models[0]).set_params(alpha=np.array([model.alpha for model in models], float))
-    fitted = sample.fit(together, np.tile(sample.y[:, None], len(models)))
-    for predicted in fitted.predict(sample.X_new).T:
-        yield Answers(predicted.copy())
+    """The normal equations, by the products of the columns or of the rows, whichever are fewer."""
+    X, y, X_new, y_mean = _centred(models[0], sample)
+    wide, unit = X.shape[1] > len(X), 1 if sample.weight is None else sample.weight.mean()
+    gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
+    for model in models:
+        solved = cho_solve(cho_factor(gram + model.alpha / unit * np.eye(len(gram))), right)
+        yield Answers(X_new @ (X.T @ solved if wide else solved) + y_mean)
 
 
 def _one_gram_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
@@ -41,17 +55,9 @@ def _one_gram_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Answers]
     Each penalty starts from zero, as its own fit would. A warm start would stop elsewhere within
     the tolerance, and a setting's score would then depend on its neighbours in the grid.
     """
-    X, X_new = check_array(sample.X, dtype=float), check_array(sample.X_new, dtype=float)
+    X, y, X_new, y_mean = _centred(models[0], sample)
     if len(X) <= X.shape[1]:
         raise ValueError("the Gram matrix would be larger than the table")
-    first, y = models[0], sample.y
-    X_mean = np.average(X, axis=0, weights=sample.weight) * first.fit_intercept
-    y_mean = np.average(y, weights=sample.weight) * first.fit_intercept
-    X, y = np.subtract(X, X_mean, order="F"), y - y_mean
-    if sample.weight is not None:
-        root = np.sqrt(sample.weight / sample.weight.mean())
-        X *= root[:, None]
-        y *= root
     gram, products = np.ascontiguousarray(X.T @ X), X.T @ y
     for model in models:
         _, coefficients, _ = enet_path(
@@ -67,7 +73,12 @@ def _one_gram_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Answers]
             tol=model.tol,
             max_iter=model.max_iter,
         )
-        yield Answers((X_new - X_mean) @ coefficients[:, 0] + y_mean)
+        yield Answers(X_new @ coefficients[:, 0] + y_mean)
+
+
+def _solves_directly(model: Any) -> bool:
+    valid = is_positive(model.alpha) and (model.max_iter is None or is_count(model.max_iter))
+    return valid and model.solver in ("auto", "cholesky")
 
 
 def _descends(model: Any) -> bool:
@@ -121,7 +132,7 @@ RIDGE = replace(
     sharing=Sharing(
         axes=("alpha",),
         safe=("fit_intercept", "max_iter", "solver"),
-        applies=lambda model: is_positive(model.alpha) and model.solver in ("auto", "cholesky"),
+        applies=_solves_directly,
         run=_ridges,
     ),
 )

@@ -190,7 +190,6 @@ RANDOM_FOREST = Family(
     complexity=6,
     promise=1.5,
     seconds=partial(_forest_seconds, 3e-8),
-    averaged="n_estimators",
     form="ordinal",
     sharing=Sharing(
         axes=("n_estimators", "max_depth"),
