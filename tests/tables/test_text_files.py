@@ -189,6 +189,12 @@ def test_quotes_between_tabs_need_not_match(read, monkeypatch, block):
     assert read(content).frame["note"].tolist() == [*notes, '"last']
 
 
+def test_quotes_between_tabs_join_lines_only_in_a_file_that_quotes(read):
+    content = 'n\tnote\n1\t"a\n2\tb"\n'
+    assert read(content).frame["note"].tolist() == ['"a', 'b"']
+    assert read(content + '3\t"c ""d"""\n').frame["note"].tolist() == ["a\n2\tb", 'c "d"']
+
+
 def test_a_cell_may_span_lines_and_blocks(read, monkeypatch):
     monkeypatch.setattr(limits, "BLOCK_BYTES", 50)
     notes = [f'a,\n"b" {i}\nend' if i % 7 == 0 else f'{i}" disk' for i in range(1, 200)]

@@ -232,6 +232,8 @@ def _mend(text: bytes, separator: str, n_tabs: int, final: bool) -> bytes:
     sound = re.compile(rb'(?:(?:"(?:[^"\n]++|"")*+"|(?! *")[^%b]*+)[%b])*+' % (ends, ends))
     rest, closing = re.compile(rb"[^%b]*+" % ends), re.compile(rb" *[%b]" % ends)
     parts, done = [], 0
+    if by_tabs and _needs_quotes(text, n_tabs):
+        n_tabs = 0  # so no cell is taken for rows
     while (cell := _end(sound, text, done)) < len(text):
         parts.append(text[done:cell])
         start = text.index(b'"', cell)
@@ -252,6 +254,12 @@ def _mend(text: bytes, separator: str, n_tabs: int, final: bool) -> bytes:
 
 def _end(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
     return found.end() if (found := pattern.match(text, start)) else start
+
+
+def _needs_quotes(text: bytes, n_tabs: int) -> bool:
+    """Whether some cell between tabs makes sense only as a quoted one."""
+    cells = re.finditer(rb"(?<![^\t\n])%b(?=[\t\n])" % _QUOTED.pattern, text)
+    return any(re.search(rb'[\t\n]|.""', c[0]) and not _spans_rows(c, n_tabs) for c in cells)
 
 
 def _spans_rows(quoted: re.Match[bytes], n_tabs: int) -> bool:
