@@ -21,7 +21,7 @@ _FACTORS = 64
 _DRAWS = 500
 _FEWEST_ROWS = 20
 
-# A lead matters from this share of the spread between folds.
+# A lead matters from this share of the standard deviation between folds.
 _MARGIN = 0.25
 # A setting goes on with this chance of such a lead over its siblings, and over the overall leader.
 _CHANCE_AT_HOME = 0.06
@@ -96,8 +96,8 @@ def _prospects(
     one_row = span / validation.bounds[n_folds] if math.isfinite(span) else 0.0
     to_come = np.hypot(noise.gap_errors(), one_row) * math.sqrt(1 - n_folds / total)
     np.fill_diagonal(to_come, 0)
-    fold_spread = noise.errors[best] * math.sqrt(min(n_folds, total // validation.repeats))
-    short = _MARGIN * fold_spread - without_rounding(merits[:, None] - merits, merits[best])
+    fold_std = noise.errors[best] * math.sqrt(min(n_folds, total // validation.repeats))
+    short = _MARGIN * fold_std - without_rounding(merits[:, None] - merits, merits[best])
     may_beat = short < critical_value(1 - _CHANCE_AT_HOME, noise.df) * to_come
     may_win = short[:, best] < critical_value(1 - _CHANCE_OVERALL, noise.df) * to_come[:, best]
     return may_beat, may_win

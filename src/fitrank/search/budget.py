@@ -61,10 +61,10 @@ class Timekeeper:
     def deadline(self) -> float:
         if not self._best:
             return math.inf
-        budget, n_slots = self._budget, max(1, self._pool.size)
+        budget, n_workers = self._budget, max(1, self._pool.size)
         leader_s, *others_s = (seconds for _, seconds in sorted(self._best.values(), reverse=True))
-        essential = _FINAL_FIT * leader_s * math.ceil(budget.final_fits / n_slots)
-        everyone = _FINAL_FIT * (leader_s * budget.final_fits + sum(others_s)) / n_slots
+        essential = _FINAL_FIT * leader_s * math.ceil(budget.final_fits / n_workers)
+        everyone = _FINAL_FIT * (leader_s * budget.final_fits + sum(others_s)) / n_workers
         fits = max(essential, min(everyone, _SHARE_FOR_THE_REST * budget.seconds))
         return budget.fits_end - fits - min(_SAVING * leader_s, _LONGEST_SAVE_S)
 
