@@ -69,7 +69,7 @@ def load(command: list[object], bodies: list[bytes]) -> tuple[float, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--requests", type=int, default=10_000, help="the peer gets a twentieth")
+    parser.add_argument("--requests", type=int, default=10_000, help="the peer gets a fortieth")
     parser.add_argument("--models", nargs="+", default=list(MODELS), choices=MODELS)
     options = parser.parse_args()
     header("Model", "Pipeline, requests/s", "FitRank, requests/s", "Times", "Errors")
@@ -77,7 +77,7 @@ def main() -> None:
         for pair in pairs(Path(scratch), options.models):
             sample = pair.rows.sample(options.requests, replace=True, random_state=0)
             bodies = [json.dumps([each]).encode() for each in sample.to_dict("records")]
-            theirs, failed = load([sys.executable, "-c", PEER, pair.pickled], bodies[::20])
+            theirs, failed = load([sys.executable, "-c", PEER, pair.pickled], bodies[::40])
             assert not failed
             ours, errors = load([*FITRANK, "serve", pair.run, "--port", 0], bodies)
             rates = f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs:.1f}"

@@ -78,7 +78,7 @@ def test_a_large_forest_answers_few_rows_and_many_as_scikit_learn_does(tmp_path,
     results = generated.run(table, [forest], evaluation={"cv": 2}, output={"report": False})
     model, method = loaded(results, tmp_path), "predict_proba" if n_classes else "predict"
     expected = getattr(results.best_model().pipeline, method)(table.drop(columns="y"))
-    for n_rows in (200, 1200):
+    for n_rows in (200, *[1200] * 6):
         np.testing.assert_allclose(
             getattr(model, method)(table[:n_rows]), expected[:n_rows], 0, 1e-9
         )

@@ -14,11 +14,10 @@ import numpy as np
 from fitrank.errors import ConfigError, nearest
 from fitrank.metrics import Output
 from fitrank.predictor.card import Card
-from fitrank.predictor.member import Member, numbers_of
+from fitrank.predictor.member import Member, mixed, numbers_of
 from fitrank.predictor.refusals import count_rows, take
 from fitrank.predictor.sampling import n_orders, sampled_effects
 from fitrank.tables import Values, quoted, spell
-lazy from fitrank.ranking import mix
 
 type Scale = Literal["prediction", "probability", "log odds", "margin"]
 
@@ -174,7 +173,7 @@ class Explainer:
         if self._scale == "log odds":
             return np.asarray((2.0 * codes - 1) * scores[0][:, 0] / self._learners[0].divisor)
         outputs = [member.output(own) for member, own in zip(self._members, scores, strict=True)]
-        output = mix(outputs, self._weights) if len(outputs) > 1 else outputs[0]
+        output = mixed(outputs, self._weights)
         if self._classes is None:
             return np.array(self._card.rule.apply(output).predicted)
         if self._calibration:

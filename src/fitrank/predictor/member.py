@@ -1,5 +1,6 @@
 """One fitted pipeline of a model, as a library's live objects or as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +16,7 @@ lazy from fitrank.models.stored import (
     restored_pipeline,
     stored_pipeline,
 )
+lazy from fitrank.ranking import mix
 
 # A field's annotation is evaluated at once, and an alias is not.
 type Live = Pipeline
@@ -73,6 +75,11 @@ class Member:
         found, scale = numbers_of(plain.output(inputs)), abs(expected).max()
         same = found.shape == expected.shape and np.allclose(found, expected, 0, _TOLERANCE * scale)
         return plain if same else self
+
+
+def mixed(outputs: Sequence[Output], weights: Sequence[float]) -> Output:
+    """A lone member keeps its margins and its own way with ties."""
+    return mix(outputs, weights) if len(outputs) > 1 else outputs[0]
 
 
 def numbers_of(output: Output) -> np.ndarray:

@@ -9,13 +9,12 @@ import numpy as np
 from fitrank.metrics import Costs, Output
 from fitrank.predictor.card import Card
 from fitrank.predictor.doubts import Limits
-from fitrank.predictor.member import Member
+from fitrank.predictor.member import Member, mixed
 from fitrank.predictor.refusals import Refused, answer_or_refuse, count_rows
 from fitrank.tables import Text, Values, from_frame, read_rows, spell
 lazy from fitrank.models import Fitted
 lazy from fitrank.predictor.contributions import Contributions, Explainer
 lazy from fitrank.predictor.reference import reference_rows
-lazy from fitrank.ranking import mix
 
 # Plain data answers a few rows sooner, and the libraries' live objects need no time to set up.
 _FEW_ROWS = 16
@@ -110,12 +109,9 @@ class Model:
 
         def answer(values: Values) -> Output:
             inputs = self.inputs(values)
-            return self.mixed([member.output(inputs) for member in members])
+            return mixed([member.output(inputs) for member in members], self.weights)
 
         return answer_or_refuse(answer, values, self.card)
-
-    def mixed(self, outputs: Sequence[Output]) -> Output:
-        return mix(outputs, self.weights) if len(outputs) > 1 else outputs[0]
 
     def output(self, rows: Any) -> Output:
         values, rule = _values(rows), self.card.rule

@@ -12,7 +12,9 @@ from fitrank.models.stored.forms import Learner
 
 # Handing trees to LightGBM takes about a microsecond a node, and it has no way in but text. For
 # a few rows through a large forest that is most of the job, so NumPy takes those.
-_LARGE_NODES, _MOST_ROWS_WALKED = 20_000, 1000
+_LARGE_SPLITS, _FEW_ROWS, _WALKS_A_PART = 10_000, 200, 100_000
+# Handing over one split takes as long as NumPy loses on this many walks through a tree.
+_WALKS_A_SPLIT = 6
 
 
 @dataclass(frozen=True)
@@ -94,13 +96,22 @@ class Trees(Learner):
 
     def scores(self, X: Any) -> np.ndarray:
         X = self._coded(X)
-        large = 2 * len(self.children) > _LARGE_NODES and not self.categories
-        if large and len(X) <= _MOST_ROWS_WALKED:
-            found = self.values[self._walk(X)]
-            return np.asarray(self.base + found.reshape(len(X), -1, len(self.base)).sum(axis=1))
+        if self._walking_is_sooner(len(X)):
+            parts = np.array_split(X, min(len(X), 1 + len(X) * len(self.sizes) // _WALKS_A_PART))
+            found = (self.values[self._walk(x)].reshape(len(x), -1, len(self.base)) for x in parts)
+            return np.asarray(self.base + np.concatenate([each.sum(axis=1) for each in found]))
         if self.values.shape[1] > 1:
             return self.base + self._booster.leaf_sums(X, self.values, self._first_leaves)
         return self.base + self._booster.scores(X)
+
+    def _walking_is_sooner(self, n_rows: int) -> bool:
+        """Batches are walked until that has cost as much as handing the trees over would."""
+        if self.categories or len(self.children) < _LARGE_SPLITS:
+            return False
+        if n_rows <= _FEW_ROWS:
+            return True
+        walked = vars(self)["_walked"] = vars(self).get("_walked", 0) + n_rows * len(self.sizes)
+        return bool(walked < _WALKS_A_SPLIT * len(self.children))
 
     @property
     def exact_cost(self) -> float:
