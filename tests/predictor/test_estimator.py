@@ -9,6 +9,7 @@ import pytest
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import HuberRegressor, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from fitrank import load_model
@@ -38,6 +39,13 @@ def test_a_loaded_model_has_a_pipeline_that_predicts_and_can_be_fitted_again(tmp
         np.testing.assert_allclose(each.predict_proba(X), original.predict_proba(X), atol=1e-9)
     with pytest.raises(NotFittedError):
         clone(model).predict(X)
+
+
+def test_scikit_learn_can_search_over_a_loaded_model(tmp_path):
+    table = generated.numbers()
+    model = loaded(generated.run(table, [RIDGE], **QUICK), tmp_path)
+    search = GridSearchCV(model, {"pipeline__model__alpha": [1e6, 1]}, cv=2).fit(table, table.y)
+    assert search.best_estimator_.pipeline[-1].alpha == 1
 
 
 def test_fitting_again_keeps_the_weights(tmp_path):

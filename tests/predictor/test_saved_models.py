@@ -13,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTran
 
 from fitrank import Benchmark, load_model
 from fitrank.models import FAMILIES, REDUCTIONS
+from fitrank.models.preprocessing import FORECASTS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -40,7 +41,7 @@ def table():
             "x": x,
             "gaps": np.where(random.random(n) < 0.1, np.nan, random.normal(size=n)),
             "colour": random.choice(["red", "green", "blue"], n),
-            "day": pd.to_datetime(random.integers(18_000, 19_000, n), unit="D"),
+            "day": pd.to_datetime(18_000 + random.permutation(n), unit="D"),
             "kind": np.where(x + random.normal(size=n) > 0, "yes", "no"),
             "amount": np.exp(x / 2 + random.normal(size=n) / 4),
         }
@@ -88,7 +89,8 @@ def one_small_setting(name, task):
 def test_every_named_model_answers_the_same_once_loaded(survives, name, task):
     if name == "xgboost":
         pytest.importorskip("xgboost")
-    survives(task, one_small_setting(name, task))
+    timed = {"time": "day"} if FAMILIES[name].form in FORECASTS else {}
+    survives(task, one_small_setting(name, task), **timed)
 
 
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
@@ -135,6 +137,13 @@ def test_a_pipeline_from_python_answers_the_same_once_loaded(survives):
     )
     pipeline = make_pipeline(columns, StackingClassifier([("a", LogisticRegression())], cv=2))
     survives("classification", pipeline, ("x", "colour"), plain=False, preprocessing={})
+
+
+def test_a_pipeline_of_known_parts_is_saved_as_plain_data(survives):
+    columns = make_column_transformer(
+        (OneHotEncoder(drop="first"), ["colour"]), remainder="passthrough"
+    )
+    survives("regression", make_pipeline(columns, Ridge()), ("x", "colour"), preprocessing={})
 
 
 def test_a_pipeline_with_splines_answers_the_same_once_loaded(survives):

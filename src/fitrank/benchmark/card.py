@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fitrank.decisions import Constraint
-from fitrank.metrics import Unscorable, get_metric
+from fitrank.metrics import Output, Unscorable, get_metric
 from fitrank.predictor import Card, Intervals, fit_intervals
 from fitrank.ranking import Validation, score_interval
 from fitrank.runs import Run
@@ -45,6 +45,7 @@ def make_card(run: Run, frame: pd.DataFrame | None = None, earlier: Card | None 
             group=data.group,
             time=data.time,
             frame=frame,
+            cautious=[*_held_out(run)][-1],
         ),
         weight=data.weight,
         group=data.group,
@@ -96,14 +97,14 @@ def _with_rows(card: Card, run: Run, frame: pd.DataFrame) -> Card:
 
 def _intervals(card: Card, run: Run, frame: pd.DataFrame | None) -> Intervals:
     """From the largest errors among the kinds of new rows that the verdict promises for."""
-    held, predicted = max(
-        _held_out(run), key=lambda each: abs(each[0].truth.values - each[1]).mean()
+    held, output = max(
+        _held_out(run), key=lambda each: abs(each[0].truth.values - each[1].predicted).mean()
     )
     folds = held.folds[: len(held.folds) // held.repeats]
     once, names = slice(0, folds[-1].stop), [column.name for column in card.inputs]
     return fit_intervals(
         held.truth.values[once],
-        predicted[once],
+        output.predicted[once],
         targets=run.scoring.target.values,
         values=None if frame is None else from_frame(frame[names].iloc[held.rows[once]]),
         profile=card.profile,
@@ -111,12 +112,13 @@ def _intervals(card: Card, run: Run, frame: pd.DataFrame | None) -> Intervals:
     )
 
 
-def _held_out(run: Run) -> Iterator[tuple[Validation, np.ndarray]]:
+def _held_out(run: Run) -> Iterator[tuple[Validation, Output]]:
+    """The decided output on the run's own folds, and then on those of the cautious scenarios."""
     saved = run.saved
     assert saved.output is not None
-    yield run.scoring.validation, saved.output.predicted
+    yield run.scoring.validation, saved.output
     for scenario in run.scenarios:
         scoring = replace(run.scoring, splits=scenario.splits)
         refit = replace(run, scoring=scoring, refits=scenario.refits).refit(saved)
         if scenario.cautious and refit and refit.output:
-            yield scoring.validation, saved.rule.apply(refit.output).predicted
+            yield scoring.validation, saved.rule.apply(refit.output, scoring.validation.truth.costs)

@@ -159,10 +159,10 @@ class Explainer:
                 gains[:, score] += after - before
                 before = after
             order.reverse()
-        # Effects that cancel show no slope, and keep their size.
+        # Effects that cancel show no slope, so they take the one at the row's own scores.
         still = abs(moves) <= 1e-12 * abs(effects).sum(axis=2).T
         slopes = np.divide(gains, moves, out=np.zeros(moves.shape), where=~still)
-        for score in np.flatnonzero((still & effects.any(axis=2).T).any(axis=0)):
+        for score in np.flatnonzero((still & effects.any(axis=2).T).any(axis=0)).tolist():
             nudged, nudge = at.copy(), 1e-6 * abs(effects[score]).max()
             nudged[:, score] += nudge
             slope = (self._answer(np.hsplit(nudged, ends), codes) - before) / nudge

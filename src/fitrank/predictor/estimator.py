@@ -48,8 +48,9 @@ class Estimator(BaseEstimator, Model):
         return kind.__new__(kind)._holding(model)
 
     def _holding(self, model: Model) -> Self:
-        vars(self).clear()
-        vars(self).update(vars(model))
+        # scikit-learn leaves attributes of its own on an estimator, which must outlast a fit.
+        own = {name: each for name, each in vars(self).items() if not _is_cached(name)}
+        self.__dict__ = own | vars(model)
         self.feature_names_in_ = np.array([column.name for column in self.card.columns], object)
         self.n_features_in_ = len(self.feature_names_in_)
         return self
@@ -143,6 +144,10 @@ class Estimator(BaseEstimator, Model):
         frame = pd.DataFrame(cells, index, [*names, "baseline"])
         frame.attrs = {"scale": found.scale, "label": found.label, "exact": found.exact}
         return frame
+
+
+def _is_cached(name: str) -> bool:
+    return isinstance(getattr(Estimator, name, None), cached_property)
 
 
 class Regressor(RegressorMixin, Estimator):

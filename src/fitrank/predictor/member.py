@@ -1,5 +1,7 @@
 """One fitted pipeline of a model, as a library's live objects or as plain data."""
 
+import logging
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +13,6 @@ from fitrank.metrics import Output
 from fitrank.tables import Values, to_frame
 lazy from fitrank.models import Answers, Fitted, gives_margins, to_output
 lazy from fitrank.models.stored import (
-    NoStoredForm,
     StoredPipeline,
     restored_pipeline,
     stored_pipeline,
@@ -65,16 +66,20 @@ class Member:
             return self
         try:
             plain = replace(self, live=None, stored=stored_pipeline(self.live))
-        except NoStoredForm:
+            return plain if self._agrees_with(plain, inputs) else self
+        except Exception:  # a later library, or an unusual option, may fail in any way
+            logging.getLogger("fitrank").debug("A pipeline has no plain form:", exc_info=True)
             return self
+
+    def _agrees_with(self, other: Member, inputs: Values) -> bool:
         try:
-            expected = numbers_of(self.output(inputs))
+            with warnings.catch_warnings(action="ignore"):
+                expected = numbers_of(self.output(inputs))
         except ValueError:
             # The rows are made up, and a strict encoder may refuse them.
-            return plain
-        found, scale = numbers_of(plain.output(inputs)), abs(expected).max()
-        same = found.shape == expected.shape and np.allclose(found, expected, 0, _TOLERANCE * scale)
-        return plain if same else self
+            return True
+        found, margin = numbers_of(other.output(inputs)), _TOLERANCE * abs(expected).max()
+        return found.shape == expected.shape and np.allclose(found, expected, 0, margin)
 
 
 def mixed(outputs: Sequence[Output], weights: Sequence[float]) -> Output:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -45,10 +45,6 @@ class Model:
     @property
     def classes(self) -> np.ndarray | None:
         return self.members[0].classes
-
-    @property
-    def fitted_(self) -> Self:
-        return self
 
     @cached_property
     def labels(self) -> np.ndarray | None:

@@ -32,6 +32,8 @@ _HEADER, _MEMBERS, _ARRAY = "fitrank.json", "members.json", "arrays/{}.npy"
 # Arrays of zeros aside, a model is at most about five times the size of its file.
 _MOST_EXPANDED, _MOST_RATIO = 1_000_000_000, 200
 
+log = logging.getLogger("fitrank")
+
 type Header = dict[str, Any]
 
 
@@ -45,11 +47,15 @@ def save_model(model: Model, path: Path) -> None:
     except Exception as error:
         raise Unsavable(f"{model.card.label} cannot be stored: {brief(error)}.") from error
     path.write_bytes(content)
+    if not all(member.stored for member in model.plain_members):
+        message = "%s has no plain form, so its file may need today's versions of the libraries."
+        log.info(message, model.card.label)
 
 
 def _archive(model: Model) -> bytes:
     live, arrays = [member for member in model.members if not member.stored], list[np.ndarray]()
-    buffer, header = BytesIO(dump_live(live) if live else b""), {"versions": versions()}
+    buffer = BytesIO(dump_live(live) if live else b"")
+    header: Header = {"format": FORMAT, "versions": versions()}
     members = [m.stored and (m.classes, m.present, m.stored) for m in model.members]
     encoded = encode([list(model.weights), members], arrays)
     with ZipFile(buffer, "a") as archive:
@@ -59,11 +65,11 @@ def _archive(model: Model) -> bytes:
             with archive.open(_ARRAY.format(number), "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
         if live:
-            header = _live_header(model, archive.read(SCHEMA))
-        _write_header(archive, header | {"format": FORMAT}, model.card)
+            header |= _live_header(model, archive.read(SCHEMA))
+        _write_header(archive, header, model.card)
     content = buffer.getvalue()
     if live:
-        again = _model(BytesIO(content), header | {"format": FORMAT}, model.card, types_in(content))
+        again = _model(BytesIO(content), header, model.card, types_in(content))
         probe = Probe(**header["probe"])
         if probe.answers and not probe.passed_by(again) and probe.passed_by(model):
             raise ValueError("it answers differently once it is loaded")
@@ -129,7 +135,8 @@ def open_model(source: Any, trust: Trust = ()) -> Model:
 
 
 def _migrated(file: Path, header: Header, card: Card) -> Model | None:
-    with ZipFile(file) as archive, suppress(NoStoredForm):
+    """None where the live objects are needed after all."""
+    with ZipFile(file) as archive, suppress(NoStoredForm, AttributeError, KeyError, TypeError):
         model = Model([migrated_member(archive)], [1.0], card)
         if Probe(**header["probe"]).passed_by(model) or not header["probe"]["answers"]:
             return model
@@ -151,7 +158,7 @@ def _checked(file: Path, header: Header, card: Card, trusted: Sequence[str]) -> 
         raise
     if changed:
         message = "%s was saved with %s, and gives the same answers with what is installed."
-        logging.getLogger("fitrank").info(message, file, " ".join(changed))
+        log.info(message, file, " ".join(changed))
     return model
 
 
@@ -169,7 +176,7 @@ def _model(file: Path | BytesIO, header: Header, card: Card, trusted: Sequence[s
             return np.asarray(np.load(BytesIO(archive.read(_ARRAY.format(number)))))
 
         weights, plain = decode(json.loads(archive.read(_MEMBERS)), array)
-    members = [Member(*each[:2], stored=each[2]) if each else live.pop(0) for each in plain]
+    members = [Member(each[0], each[1], stored=each[2]) if each else live.pop(0) for each in plain]
     return Model(members, weights, card)
 
 

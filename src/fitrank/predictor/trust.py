@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.preprocessing.step import _MODULES
+from fitrank.models.preprocessing import STEP_MODULES
 
 type Node = dict[str, Any]
 type Trust = Collection[str | type] | str
@@ -55,8 +55,8 @@ def _names(table: dict[str, str]) -> list[str]:
 
 _ROLES = {
     **{
-        f"fitrank.models.preprocessing.{_MODULES[name]}.{name}": ("ObjectNode",)
-        for name in _MODULES
+        f"fitrank.models.preprocessing.{module}.{name}": ("ObjectNode",)
+        for name, module in STEP_MODULES.items()
     },
     **dict.fromkeys(_names(_OBJECTS), ("ObjectNode",)),
     **dict.fromkeys(_names(_FUNCTIONS), ("FunctionNode",)),

@@ -33,7 +33,7 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(str(next(Path(package.origin).parent.rglob("lib_lightgbm.[sd][oyl]*"))))
     library.LGBM_GetLastError.restype = ctypes.c_char_p
     address, number = ctypes.c_void_p, ctypes.c_int
-    arguments = [address, address, *[number] * 7, ctypes.c_char_p, address, address]
+    arguments: list[Any] = [address, address, *[number] * 7, ctypes.c_char_p, address, address]
     library.LGBM_BoosterPredictForMat.argtypes = arguments
     return library
 

@@ -22,10 +22,10 @@ from fitrank.models.stored.pipelines import Call, StoredPipeline
 
 _LEARNED = ("classes_", "n_features_in_", "coef_", "intercept_", "feature_importances_")
 # What the parameters of known estimators may hold, besides other known estimators.
-_SPLITTERS = ("KFold", "StratifiedKFold")
+_HELPERS = ("KFold", "StratifiedKFold", "make_column_selector")
 _UNCALLED = (
     *("f_classif", "f_regression", "r_regression", "chi2"),
-    *("mutual_info_classif", "mutual_info_regression", "float64", "float32", "int64"),
+    *("mutual_info_classif", "mutual_info_regression", "float64", "float32", "int64", "number"),
 )
 
 
@@ -51,7 +51,7 @@ def can_make(call: Call) -> bool:
         return False
     if call.params is None:
         return name in _UNCALLED
-    return name in (*_STEPS, *_WRAPPERS, *_SPLITTERS) or stored_form(name) is not None
+    return name in (*_STEPS, *_WRAPPERS, *_HELPERS) or stored_form(name) is not None
 
 
 def _libraries() -> tuple[str, ...]:
@@ -85,7 +85,7 @@ def _step(step: Any) -> Any:
 
 
 def _column_transformer(step: Any) -> steps.SideBySide:
-    require(not step.transformer_weights and not step.sparse_output_, "weighted or sparse groups")
+    require(not step.transformer_weights, "weighted groups")
     inputs = step._transformer_to_input_indices
     parts = [
         ([int(at) for at in inputs[name]], [_step(inner)])
@@ -111,6 +111,7 @@ def _piped(pipeline: Any, store: wrappers.Store) -> Learner:
 
 
 _STEPS: frozendict[str, Callable[[Any], Any]] = frozendict(
+    AsGiven=lambda step: steps.InTurn([]),
     ColumnTransformer=_column_transformer,
     FunctionTransformer=_function_transformer,
     MinMaxScaler=steps.min_max_scaler,

@@ -1,5 +1,6 @@
 """Multi-layer perceptrons."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from fitrank.models.stored.forms import Learner, expit
 
-_ACTIVATIONS = frozendict(
+_ACTIVATIONS: frozendict[str, Callable[[np.ndarray], np.ndarray]] = frozendict(
     identity=np.asarray, logistic=expit, tanh=np.tanh, relu=lambda x: np.maximum(x, 0)
 )
 

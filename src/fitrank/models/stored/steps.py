@@ -173,9 +173,14 @@ def _categories(step: Any) -> list[list[Any]]:
 
 def one_hot_encoder(step: Any) -> Encoded:
     categories = _categories(step)
-    require(step.drop is None, "a dropped category")
     require(not step.sparse_output or sum(map(len, categories)) < 1000, "a wide sparse matrix")
-    return Encoded(categories, step.handle_unknown == "error")
+    tables = None
+    if step.drop_idx_ is not None:
+        tables = [
+            np.delete(np.eye(len(each) + 1, len(each)), [] if at is None else at, axis=1)
+            for each, at in zip(categories, step.drop_idx_, strict=True)
+        ]
+    return Encoded(categories, step.handle_unknown == "error", tables)
 
 
 def ordinal_encoder(step: Any) -> Encoded:

@@ -221,7 +221,9 @@ def joined(trees: Iterable[Nodes], base: Any, n_inputs: int, **traits: Any) -> T
                 "leaf_covers": tree.covers[leaf].astype(np.float32),
             }
         )
-    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    arrays: dict[str, Any] = {
+        name: np.concatenate([part[name] for part in parts]) for name in parts[0]
+    }
     base = np.ravel(base).astype(float)
     return Trees(base=base, sets=_packed(sets), n_inputs=int(n_inputs), **arrays, **traits)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.stored.forms import Attributes, Link, require
+from fitrank.models.stored.forms import Attributes, require
 from fitrank.models.stored.trees import Nodes, Trees, joined
 
-_LINKS: frozendict[str, Link] = frozendict(
+_LINKS: frozendict[str, Any] = frozendict(
     {"binary:logistic": "logistic", "multi:softprob": "softmax", "multi:softmax": "softmax"}
     | dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), "exp")
     | {

@@ -1,4 +1,4 @@
-"""Results folders that format 1 wrote under scikit-learn 1.9. Every later version opens them."""
+"""What format 1 wrote under scikit-learn 1.9, and format 2 under 1.10. Later versions open both."""
 
 import json
 import re
@@ -124,3 +124,15 @@ def test_its_pipeline_can_be_fitted_again(folders, case):
 def test_the_archive_holds_no_absolute_path(folders):
     for file in folders.glob("*/*"):
         assert not re.findall(rb"""[\s"']/[a-z]{3,}/\w+""", file.read_bytes())
+
+
+def test_models_in_format_2_give_the_answers_that_they_gave(tmp_path):
+    with tarfile.open(FIXTURES / "format_2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    files = list(tmp_path.glob("*/best_model.skops"))
+    assert len(files) == 12
+    for file in files:
+        with ZipFile(file) as archive:
+            assert "schema.json" not in archive.namelist()
+        assert_same_answers(model := load_model(file), file.parent)
+        assert clone(model.pipeline)
