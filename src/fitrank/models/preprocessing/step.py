@@ -26,7 +26,6 @@ STEP_MODULES = frozendict(
     Unskew="skew",
     Words="words",
 )
-_MODULES = STEP_MODULES
 
 
 def typed(rows: Any) -> dict[str, Any]:
