@@ -193,7 +193,7 @@ def _boosted(shape: Shape) -> Iterator[Spec]:
         middling, deep = _trees(31, 10, 0.6, 3, 0.12), _trees(100, 5, 0.7, 3, 0.12) | _SAMPLED
         yield _booster(shape, middling | aim, *[deep | aim] * (shape.work <= _HUGE))
     else:
-        yield _booster(shape, usual, **({} if shape.wide else {"preprocessing": "engineered"}))
+        yield _booster(shape, usual, preprocessing=None if shape.wide else "engineered")
         if shape.work <= _MEDIUM:
             yield _booster(shape, random)
         if not few and not shape.wide:

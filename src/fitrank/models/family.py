@@ -61,7 +61,7 @@ class Sharing:
     apart: Collection[str] = ()
 
     def suits(self, estimator: Any) -> bool:
-        params, defaults = estimator.get_params(deep=False), _defaults(type(estimator))
+        params, defaults = estimator.get_params(deep=False), _defaults(estimator.__class__)
         # A generator would carry its state from one fit into the next.
         if not isinstance(params.pop("random_state", None), Integral | None):
             return False

@@ -149,7 +149,7 @@ def fit_pipeline(
     if groups is not None:
         groups = np.unique(groups, return_inverse=True)[1]
     (setting,) = make_settings([*steps, (name, model)], [{}], **options)
-    sample, fitted = Sample(X, y, None, labels, weight, groups, time), []
+    sample, fitted = Sample(X, y, None, labels, weight, groups, time), list[tuple[str, Any]]()
     for part in setting.steps:
         step, X = fit_step(part, sample)
         sample, fitted = replace(sample, X=X), [*fitted, (part.name, step)]

@@ -21,12 +21,12 @@ def retired_parameters(estimator: Any) -> list[str]:
 
 def configured(estimator: Any, params: Mapping[str, Any]) -> Any:
     """An unfitted copy with these parameters, the retired ones in today's terms."""
-    params = clone(dict(params), safe=False)
-    gone = {name: params.pop(name) for name in retired_parameters(estimator) if name in params}
-    estimator = clone(estimator).set_params(**params)
+    own = clone(dict(params), safe=False)
+    gone = {name: own.pop(name) for name in retired_parameters(estimator) if name in own}
+    estimator = clone(estimator).set_params(**own)
     for prefix, model in _logistic(estimator).items():
         # Any other C is left for scikit-learn to refuse by its name.
-        if isinstance(model.C, Real) and model.C > 0 and model.alpha == 1:
+        if isinstance(model.C, Real) and float(model.C) > 0 and model.alpha == 1:
             model.set_params(alpha=1 / model.C, C="deprecated")
         match gone.get(f"{prefix}penalty", "elasticnet"):
             case None:

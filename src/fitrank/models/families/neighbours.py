@@ -48,8 +48,8 @@ def _vote(distances: np.ndarray, rows: np.ndarray, weighting: str, sample: Sampl
     if not sample.n_classes:
         return Answers((targets * weights).sum(axis=1) / weights.sum(axis=1))
     cells = targets + sample.n_classes * np.arange(len(rows))[:, None]
-    votes = np.bincount(cells.ravel(), weights.ravel(), len(rows) * sample.n_classes)
-    votes = votes.reshape(len(rows), -1)
+    flat = np.bincount(cells.ravel(), weights.ravel(), len(rows) * sample.n_classes)
+    votes = flat.reshape(len(rows), -1)
     return Answers(votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
 
 
