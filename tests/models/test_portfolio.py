@@ -7,6 +7,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import mean_poisson_deviance
+from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -57,6 +58,15 @@ def test_units_change_nothing():
     )
     assert {"gam_2", "nystroem", "lightgbm", "extra_trees"} <= set(usual.index)
     pd.testing.assert_series_equal(small * 1e6, usual, rtol=1e-4)
+
+
+def test_a_zero_among_the_test_rows_rules_out_the_logarithm():
+    X, _ = normal(60, 2)
+    table = X.assign(y=np.exp(X.x0))
+    table.loc[train_test_split(table, test_size=0.2, random_state=42)[1].index[0], "y"] = 0
+    board = generated.run(table, None, evaluation=QUICK).leaderboard()
+    assert "poisson_gam" in set(board.model)
+    assert "gam_2" not in set(board.model)
 
 
 def test_counts_are_predicted_as_well_as_by_the_true_kind_of_model():

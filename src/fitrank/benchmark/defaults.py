@@ -49,13 +49,14 @@ def with_portfolio(
     """With the models that suit the table, and the reason for them."""
     evaluation, y = config.evaluation, dataset.target.values[splits.train]
     metric = get_metric(str(evaluation.primary_metric))
+    traits = _of_classes if len(dataset.target.classes) else _of_numbers
     shape = Shape(
         n_rows=len(y),
         n_columns=len(inputs),
+        # Of every row, since the saved model is fitted on the test rows too.
+        least=float(dataset.target.values.min()),
         seconds=evaluation.time_budget if evaluation.search == "race" else None,
-        **_of_classes(config, metric, y)
-        if len(dataset.target.classes)
-        else _of_numbers(config, metric, y),
+        **traits(config, metric, y),
     )
     if shape.seconds and "n_iter" not in evaluation.model_fields_set:
         config = changed(config, evaluation={"n_iter": draws_to_fill(shape.seconds)})
@@ -79,7 +80,8 @@ def _of_classes(config: Config, metric: Metric, y: np.ndarray) -> dict[str, Any]
 
 
 def _of_numbers(config: Config, metric: Metric, y: np.ndarray) -> dict[str, Any]:
-    quantile, costs = 0.5 if metric.family in _ABSOLUTE else None, config.decision.costs
+    costs = config.decision.costs
+    quantile = 0.5 if metric.family in _ABSOLUTE else None
     if metric.family == "pinball":
         quantile = metric.argument
     elif metric.needs_costs and costs and costs.under and costs.over:
@@ -87,7 +89,6 @@ def _of_numbers(config: Config, metric: Metric, y: np.ndarray) -> dict[str, Any]
     power = metric.argument if metric.argument is not None else _POWERS.get(metric.family)
     skew = np.mean(((y - y.mean()) / (y.std() or 1)) ** 3)
     return {
-        "least": float(y.min()),
         "skewed": bool(skew > _SKEWED or metric.family in _RATIOS),
         "quantile": quantile if quantile and quantile < 1 else None,
         "power": power if metric.family in _POWERS and power and power >= 1 else None,

@@ -1,4 +1,4 @@
-"""One declaration per family of models; preprocessing; reductions."""
+"""Families of models, their settings and how they are fitted, reductions, and the portfolio."""
 
 lazy from fitrank.models.choosing import Shape, draws_to_fill, portfolio
 lazy from fitrank.models.classes import check_estimator, import_estimator
