@@ -22,7 +22,7 @@ class Options(NamedTuple):
     costs: Any = None
     group: Any = None
     time: Any = None
-    query: str | Sequence[str] | None = None
+    query: Any = None
     missing: Sequence[str] | None = None
     encoding: str | None = None
     sheet: str | int | None = None

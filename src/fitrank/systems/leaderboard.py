@@ -219,7 +219,8 @@ def _entry(name: str, best: str, by_metric: list[_Scored]) -> Entry:
     gap = Interval(0.0 if own == top else own - top, *[0.0 if name == best else math.nan] * 2)
     details = {}
     for each in by_metric:
-        if found := getattr(each.systems[name].statistic, "details", dict)():
+        statistic = each.systems[name].statistic
+        if hasattr(statistic, "details") and (found := statistic.details()):
             details[each.metric.name] = found
     scores = {each.metric.name: each.scores[name] for each in by_metric}
     return Entry(name, own == top, scores, details, gap, None)

@@ -72,7 +72,7 @@ def rank_models(
     if not (labelled := _labelled(opened, frame[target], notes)).all():
         frame = frame[labelled]
         for role in ("weight", "group", "time"):
-            if np.shape(options.get(role)) == labelled.shape:
+            if role in options and np.asarray(options[role]).shape == labelled.shape:
                 options[role] = np.asarray(options[role])[labelled]
     outputs, findings = {}, []
     for name, model in opened.items():
