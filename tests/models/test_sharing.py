@@ -117,6 +117,15 @@ def test_a_ridge_gives_the_same_bits_in_any_company(n_rows):
         assert (next(fit_together([setting], sample)).predicted == answers.predicted).all()
 
 
+def test_a_tied_vote_of_neighbours_falls_as_in_a_plain_fit():
+    sample = make_sample(300, "classification", 3, coarse=True, weighted=False)
+    knn = (
+        FAMILIES["knn"].build("classification")[0].set_params(algorithm="brute", weights="distance")
+    )
+    made = list(make_settings([("m", knn)], [{"m__n_neighbors": k} for k in (3, 11)]))
+    assert_as_alone("knn", made, list(fit_together(made, sample)), sample)
+
+
 def test_every_shortcut_has_a_case():
     assert {name for name, family in FAMILIES.items() if family.sharing} == CASES.keys()
 

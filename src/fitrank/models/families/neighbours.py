@@ -1,6 +1,7 @@
 """Nearest neighbours. One query at the largest k serves every k and both weightings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,23 @@ def _one_query(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
         else:
             nearest[k] = distances[:, :k], rows[:, :k]
     for model in models:
-        yield _vote(*nearest[model.n_neighbors], model.weights, sample)
+        answers = _vote(*nearest[model.n_neighbors], model.weights, sample)
+        if _by_rounding(model, answers):
+            answers = replace(answers, predicted=sample.fit(model).predict(sample.X_new))
+        yield answers
+
+
+def _by_rounding(model: Any, answers: Answers) -> bool:
+    """Whether two classes come so close that the order of a sum decides between them."""
+    if answers.probabilities is None or model.weights == "uniform":
+        return False
+    shares = answers.probabilities
+    return bool(((shares > shares.max(axis=1, keepdims=True) - 1e-12).sum(axis=1) > 1).any())
+
+
+def _answers(model: Any, X: Any) -> Answers | None:
+    answers = most_probable(model, X)
+    return None if _by_rounding(model, answers) else answers
 
 
 def _tie_matters(distances: np.ndarray, targets: np.ndarray, k: int) -> bool:
@@ -67,6 +84,6 @@ KNN = Family(
         applies=lambda knn: is_count(knn.n_neighbors) and knn.weights in ("uniform", "distance"),
         run=_one_query,
     ),
-    answers=most_probable,
+    answers=_answers,
     stored=neighbours,
 )
