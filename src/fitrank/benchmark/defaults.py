@@ -16,7 +16,11 @@ from fitrank.tables import Column
 _RARE = 0.7
 _SKEWED = 0.8
 _ABSOLUTE = (
-    *("mean_absolute_error", "median_absolute_error", "d2_absolute_error_score", "wape", "mase"),
+    "mean_absolute_error",
+    "median_absolute_error",
+    "d2_absolute_error_score",
+    "wape",
+    "mase",
 )
 _RATIOS = (
     "mean_absolute_percentage_error",

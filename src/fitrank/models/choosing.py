@@ -183,7 +183,9 @@ def _networks(shape: Shape) -> Iterator[Spec]:
 
 def _boosted(shape: Shape) -> Iterator[Spec]:
     few, small = shape.n_rows <= _FEW_ROWS, shape.n_rows <= _SMALL_ROWS
-    usual = _trees(12 if few else 24 if small else 31, 10, 0.5, 3, 0.05) | _SAMPLED
+    # With many rows, sampling them mostly hides the rare values that tell.
+    usual = _trees(12 if few else 24, 10, 0.5, 3, 0.05) | _SAMPLED
+    usual = usual if small else _trees(31, 10, 0.5, 3, 0.05)
     random = _trees(6 if small else 16, 3, 0.6, 1, 0.1) | {"extra_trees": True}
     deep = _trees(64 if small else 100, 3, 0.9, 0.1, 0.08) | _SAMPLED
     matching = _trees(12 if small else 31, 5, 0.5, 1, 0.06) | _SAMPLED | _objective(shape)
