@@ -44,5 +44,5 @@ def _logistic(estimator: Any) -> dict[str, Any]:
     return {
         prefix: value
         for prefix, value in ({"": estimator} | inner).items()
-        if isinstance(value, LogisticRegression)
+        if isinstance(value, LogisticRegression) and hasattr(value, "C")
     }
