@@ -4,7 +4,7 @@ A decision waits for every trial that it rests on, and looks at no other. So the
 trials end, and with it the number of cores, cannot change the result.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from fitrank.ranking import Judge, survivors
@@ -33,12 +33,17 @@ class Race:
     """After a fold, a setting meets the rest of its candidate, and then the other candidates.
 
     Those are its own group's, and what was left of each earlier group after as many folds.
+    The candidates with the indexes in `spared` are never dropped.
     """
 
     def __init__(
-        self, judge: Judge, groups: Sequence[Sequence[SettingState]], keep_each: bool
+        self,
+        judge: Judge,
+        groups: Sequence[Sequence[SettingState]],
+        keep_each: bool,
+        spared: Collection[int],
     ) -> None:
-        self._judge, self._keep_each = judge, keep_each
+        self._judge, self._keep_each, self._spared = judge, keep_each, spared
         self._n_folds = len(judge.validation.folds)
         self._groups = [_Group(states) for states in groups]
         self._group_of = {state: group for group in self._groups for state in group.states}
@@ -103,10 +108,10 @@ class Race:
             entries = [(state.candidate, state.output(n_folds)) for state in everyone]
             goes_on = survivors(self._judge, n_folds, entries, self._keep_each)
             behind = {state for state, on in zip(everyone, goes_on, strict=True) if not on}
+            why = f"It was behind in the race after {n_folds} of {self._n_folds} folds."
             for state in behind.intersection(running):
-                state.dropped = (
-                    f"It was behind in the race after {n_folds} of {self._n_folds} folds."
-                )
+                if state.candidate not in self._spared:
+                    state.dropped = why
         self.leaders.update(state for state in running if state.running)
         return running
 

@@ -16,6 +16,7 @@ from fitrank.search.race import Race
 from fitrank.search.scheduler import Request, Scheduler
 from fitrank.search.state import SettingState
 from fitrank.search.store import Store
+lazy from fitrank.models.preprocessing import FORECASTS
 lazy from fitrank.search.reuse import TrialCache
 
 type Progress = Callable[[float], None]
@@ -69,9 +70,11 @@ class Search:
     def race(self, judge: Judge, keep_each: bool) -> list[Candidate[Predictions]]:
         """If a setting that others have lost to fails, they are raced again without it."""
         states = list(chain.from_iterable(batch.states for batch in self._batches))
+        # A naive forecast costs nothing, and every model of a series is read against it.
+        spared = {at for at, each in enumerate(self._candidates) if each.model in FORECASTS}
         while True:
             groups = grouped(states, lambda state: self._turns[self._batch_of[state]])
-            self._race = Race(judge, groups, keep_each)
+            self._race = Race(judge, groups, keep_each, spared)
             results = self._run(states)
             failed = {
                 state
