@@ -76,6 +76,18 @@ def test_a_constraint_that_the_rows_cannot_assure_is_said_to_be_out_of_reach():
     assert "A recall of 0.95 is out of reach" in ranking.notes_on(ranking.winner)[0]
 
 
+def test_a_precision_that_no_threshold_has_is_seldom_promised_by_the_luckiest_setting():
+    rng, promised = np.random.default_rng(0), 0
+    for _ in range(40):
+        signal = rng.normal(size=800)
+        y = (rng.random(800) < 0.7 / (1 + np.exp(0.8 - 2.5 * signal))).astype(int)
+        views = 1 / (1 + np.exp(-signal - 0.35 * rng.normal(size=(8, 800))))
+        judge = judge_of(Truth(y, 2, 1), "recall", threshold=Constraint("precision", 0.7))
+        entry = judge.choose(candidate("a", *map(scored, views)))
+        promised += entry.status == "ok" and not entry.shortfall
+    assert promised <= 1
+
+
 def test_a_candidate_that_may_break_a_constraint_gives_way_to_one_that_keeps_it():
     y = np.tile([0, 1], 500)
     sound = scored(np.where(np.arange(1000) // 2 % 5 == 0, 0.1 + 0.8 * y, 0.1))

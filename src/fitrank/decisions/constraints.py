@@ -14,6 +14,9 @@ MIN_FLAGGED = 10
 # Standard errors by which recall and precision must clear their bound, to hold on new rows.
 # Precision needs more: it rises and falls by luck, and the luckiest threshold is the one chosen.
 MARGINS = frozendict(recall=1.645, precision=2.05, flag_rate=0.0)
+# A precision is promised only if some threshold clears it by this many. The luckiest of all the
+# settings' thresholds often passes the usual margin where no threshold is really that precise.
+REACH = 3.0
 
 # Sums of weights round, and 9 rows of 10 must still count as 0.9.
 SLACK = 1e-12
@@ -43,6 +46,11 @@ class Constraint:
         enough = self.kind == "recall" or flagged >= min(MIN_FLAGGED, positives / 2)
         return np.where(enough, (rate + pull / 2 - half) / (1 + pull), 0.0)
 
+    def _reach(self, swept: Sweep, worth: float) -> np.ndarray:
+        """The precision that each threshold shows to be within reach."""
+        worth *= (MARGINS["precision"] / REACH) ** 2
+        return self.assured(swept.hits, swept.flagged, swept.hits[-1], worth)
+
     def _met(
         self, hits: np.ndarray, flagged: np.ndarray, positives: float, rows: float, worth: float
     ) -> np.ndarray:
@@ -66,7 +74,7 @@ class Constraint:
             )
         if not swept.hits[-1]:
             return f"No threshold meets {self}: no validation row is of the positive class."
-        assured = self.assured(swept.hits, swept.flagged, swept.hits[-1], worth)
+        assured = self._reach(swept, worth)
         best = _last_highest(assured)
         return (
             f"No threshold reaches a precision of {self.level:g}, so it is out of reach. The most "
@@ -142,6 +150,7 @@ class Constraint:
         weight: np.ndarray,
         flagged: np.ndarray,
         out_of_fold: np.ndarray,
+        swept: Sweep,
         worth: float,
     ) -> str | None:
         """Why the bound may fail on new rows, from the final rule's flags and the folds' own."""
@@ -149,6 +158,8 @@ class Constraint:
             return None
         hits = weight * member
         assured = float(self.assured(hits @ flagged, weight @ flagged, hits.sum(), worth))
+        if self.kind == "precision":
+            assured = min(assured, float(self._reach(swept, worth).max()))
         seen = float(self.assured(hits @ out_of_fold, weight @ out_of_fold, hits.sum(), math.inf))
         if min(assured, seen) >= self.level - SLACK:
             return None

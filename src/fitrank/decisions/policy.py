@@ -54,14 +54,16 @@ def shortfall(
     policy: Policy, truth: Truth, rule: Rule, own: Output, decided: Output, repeats: int = 1
 ) -> str | None:
     """Why a constraint is out of reach for a model's `own` output, which the folds `decided`."""
-    if (bound := policy.constraint) is None:
+    if (bound := policy.constraint) is None or truth.positive is None:
         return None
     samples = Samples.of([len(truth)], truth.weight)
     member, flagged, out_of_fold = (
         labels == truth.positive
         for labels in (truth.values, rule.apply(own, truth.costs).predicted, decided.predicted)
     )
-    return bound.shortfall(member, samples.weight, flagged, out_of_fold, samples.worth / repeats)
+    (swept,) = Scale(own, truth.positive).sweeps(member, samples)
+    worth = samples.worth / repeats
+    return bound.shortfall(member, samples.weight, flagged, out_of_fold, swept, worth)
 
 
 def decide_folds(
