@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import structured
-from sklearn.metrics import root_mean_squared_error
+from sklearn.metrics import precision_score, recall_score, root_mean_squared_error
 
 from fitrank import Benchmark, load_results
 
@@ -136,6 +136,58 @@ def test_a_time_with_gaps_still_tempers_the_promise():
     like_these, later = verdict.scenarios
     assert verdict.expected == later.score and later.score.value > 1.2 * like_these.score.value
     assert found(table) == (None, None)
+
+
+def test_a_new_winner_without_refits_borrows_the_cautious_figure():
+    table = structured.people()
+    table.loc[::9, "y"] += 12
+    results = generated.run(table, [{"name": "knn", "params": {"n_neighbors": [1, 30]}}])
+    borrowed, own = (results.rerank("median_absolute_error", refit=it) for it in (False, True))
+    like_these, new_groups = borrowed.verdict().scenarios
+    assert (new_groups.borrowed_from, own.verdict().scenarios[1].borrowed_from) == ("knn", None)
+    assert borrowed.verdict().expected.value > like_these.score.value
+    assert "is that of knn as first chosen" in said(borrowed)
+
+
+def test_the_cautious_figure_is_that_of_the_saved_threshold():
+    table, new = (structured.people(seed, count=60, rows=15, classes=True) for seed in (0, 1))
+    sections = {
+        "decision": {"threshold": {"recall": 0.9}},
+        "evaluation": {"primary_metric": "precision"},
+    }
+    results = generated.run(table, ["knn"], exclude=["b", "c"], **sections)
+    flagged, member = results.best_model().predict(new) == "yes", new.y == "yes"
+    assert recall_score(member, flagged) < 0.9
+    assert 'A recall of 0.9 is out of reach for a new "k"' in said(results)
+    expected = results.verdict().expected
+    assert expected.low < precision_score(member, flagged) < expected.high
+
+
+def test_more_folds_than_groups_do_not_lose_the_cautious_figure():
+    verdict = generated.run(structured.people(count=20), ["knn"], evaluation={"cv": 20}).verdict()
+    assert verdict.expected == verdict.scenarios[1].score
+
+
+def test_a_group_that_is_the_only_feature_stays_one():
+    assert found(structured.people(text=True)[["k", "y"]]) == (None, None)
+
+
+def test_periods_of_one_class_neither_stop_the_run_nor_lose_the_cautious_figure():
+    table, day = structured.days(rows=300), np.arange(300)
+    table["y"] = ((table.a > 0) & (day > 150)) | ((table.a > 1) & (day < 30))
+    by_auc = {"evaluation": {"primary_metric": "roc_auc"}}
+    assert found(table, **by_auc) == (None, None)
+    assert found(table, evaluation={"primary_metric": "log_loss"}) == (None, "k")
+    later = generated.run(table, TREES, preprocessing="auto", **by_auc).verdict().scenarios[1]
+    assert later.kind == "later" and later.score
+
+
+def test_the_race_ranks_a_naive_forecast_however_far_behind():
+    models, sections = ["seasonal_naive", "last_value"], {"evaluation": {"search": "race"}}
+    results = generated.run(
+        structured.shops(months=96), models, time="k", group="s", preprocessing="auto", **sections
+    )
+    assert generated.ranked(results).index.tolist() == models
 
 
 def test_a_near_copy_of_the_target_gets_a_figure_with_it_and_without():

@@ -1,7 +1,6 @@
 """Which columns the models get, and how the rows are split, going by what the table shows."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,9 +10,13 @@ from fitrank.benchmark.features import columns_to_leave_out, input_columns, prot
 from fitrank.checks import Finding, Structure, check_rows, copies, find_structure, screen
 from fitrank.config import Config, changed
 from fitrank.data import Dataset, Protocol, Splits, make_dataset, make_splits
-from fitrank.errors import DataError, key
-from fitrank.runs import Scenario
+from fitrank.errors import ConfigError, DataError, key
+from fitrank.metrics import Output, Unscorable, get_metric
+from fitrank.runs import Scenario, make_truth
 from fitrank.tables import Column
+
+# The fewest groups or times that are ever found can fill this many folds.
+_MOST_FOLDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +50,8 @@ def split(config: Config, dataset: Dataset) -> Layout:
         findings=(*screening.findings(left_out), *check_rows(dataset)),
     )
     if structure := _look(config, layout):
-        layout = _respecting(structure, config, layout, left_out)
+        ranked_so = chosen and _split_by(structure, config, layout, left_out)
+        layout = ranked_so or _allowing_for(structure, config, layout)
 
     used = {column.name for column in layout.inputs}
     suspects = [name for each in screening.giveaways for name in each.columns if name in used]
@@ -72,48 +76,79 @@ def _look(config: Config, layout: Layout) -> Structure | None:
     return find_structure(layout.dataset, [column.name for column in layout.inputs])
 
 
-def _respecting(
+def _split_by(
     structure: Structure, config: Config, layout: Layout, left_out: Sequence[str]
-) -> Layout:
-    found, plain = structure.evidence, layout.splits
-    otherwise = f"If new rows will be a random sample, set {key('evaluation.split')} to random."
-    # A time with gaps cannot be data.time, and a small table may allow no such folds.
-    with suppress(DataError):
-        if wants_portfolio(config):
-            dataset = _recast(layout.dataset, group=structure.group, time=structure.time)
-            config, twins = with_roles(config, dataset), copies(dataset)
-            like_these = replace(plain, folds=plain.folds[:1], repeats=1)
-            how = "Folds train on the past" if structure.time else "Splits keep each group whole"
-            return replace(
-                layout,
-                dataset=dataset,
-                inputs=input_columns(config, dataset, left_out),
-                splits=_splits(config, dataset, twins),
-                copies=twins,
-                scenarios=(Scenario("like_these", (), like_these),),
-                reasons=(f"{found} {how}. {otherwise}",),
-            )
-    role = "time" if structure.time else "group"
+) -> Layout | None:
+    """None where the table cannot be ranked so.
+
+    A time may have gaps, a group may be the only feature, and there may be too few of either.
+    """
     try:
-        if layout.dataset.held_out is None:
-            dataset = replace(layout.dataset, **{role: structure.values})  # type: ignore[arg-type]
+        dataset = _recast(layout.dataset, group=structure.group, time=structure.time)
+        config, twins = with_roles(config, dataset), copies(dataset)
+        inputs, splits = input_columns(config, dataset, left_out), _splits(config, dataset, twins)
+    except DataError, ConfigError:
+        return None
+    if not all(_can_score(config, dataset, held) for _, held in splits.folds):
+        return None
+    like_these = replace(layout.splits, folds=layout.splits.folds[:1], repeats=1)
+    how = "Folds train on the past" if structure.time else "Splits keep each group whole"
+    return replace(
+        layout,
+        dataset=dataset,
+        inputs=inputs,
+        splits=splits,
+        copies=twins,
+        scenarios=(Scenario("like_these", (), like_these),),
+        reasons=(f"{structure.evidence} {how}. {_otherwise()}",),
+    )
+
+
+def _allowing_for(structure: Structure, config: Config, layout: Layout) -> Layout:
+    """The splits stay, and the chosen model is scored by what was found too."""
+    dataset, role = layout.dataset, "time" if structure.time else "group"
+    too_few = replace(layout, reasons=(f"{structure.evidence} There are too few to split by.",))
+    few_folds = changed(config, evaluation={"cv": min(config.evaluation.cv, _MOST_FOLDS)})
+    try:
+        if dataset.held_out is None:
+            dataset = replace(dataset, **{role: structure.values})  # type: ignore[arg-type]
         else:
-            dataset = _recast(layout.dataset, **{role: structure.column})
-        splits = _splits(config, dataset, layout.copies)
+            dataset = _recast(dataset, **{role: structure.column})
+        splits = _splits(few_folds, dataset, layout.copies)
     except DataError:
-        if layout.dataset.held_out is not None:
-            # The test table shares groups or times with these rows, and so will new rows.
-            return layout
-        return replace(layout, reasons=(f"{found} There are too few to split by, so beware.",))
-    if structure.time:
-        # The latest rows say most about the next ones, so they are one more fold.
-        splits = replace(splits, folds=(*splits.folds, (splits.train, splits.test)))
+        # A test table is refused if it shares groups or times with these rows. So will new rows.
+        return too_few if dataset.held_out is None else layout
+    # The latest rows say most about the next ones, so they are one more fold.
+    folds = (*splits.folds, (splits.train, splits.test)) if structure.time else splits.folds
+    if not (scorable := tuple(fold for fold in folds if _can_score(config, dataset, fold[1]))):
+        return too_few
+    repeats = splits.repeats if len(scorable) == len(folds) else 1
+    splits = replace(splits, folds=scorable, repeats=repeats)
     scenario = Scenario("later" if structure.time else "new_groups", (structure.column,), splits)
     how = (
         "The leaderboard is split at random, and the expected score allows for this. To rank so "
         f'too, set {key(f"data.{role}")} to "{structure.column}".'
     )
-    return replace(layout, scenarios=(scenario,), reasons=(f"{found} {how} {otherwise}",))
+    reason = f"{structure.evidence} {how} {_otherwise()}"
+    return replace(layout, scenarios=(scenario,), reasons=(reason,))
+
+
+def _otherwise() -> str:
+    return f"If new rows will be a random sample, set {key('evaluation.split')} to random."
+
+
+def _can_score(config: Config, dataset: Dataset, rows: np.ndarray) -> bool:
+    """A period or a few groups may hold one class alone, where roc_auc is undefined."""
+    target = dataset.target
+    if not len(target.classes) or np.ptp(target.values[rows]):
+        return True
+    truth = make_truth(config, target, dataset.weight, dataset.table.frame).take(rows)
+    right = Output(truth.values, (truth.values[:, None] == np.arange(truth.n_classes)) * 1.0)
+    try:
+        get_metric(str(config.evaluation.primary_metric)).score(truth, right)
+    except Unscorable:
+        return False
+    return True
 
 
 def _splits(config: Config, dataset: Dataset, twins: np.ndarray | None) -> Splits:

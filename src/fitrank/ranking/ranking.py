@@ -59,12 +59,12 @@ class Ranking:
         return [note for note in (entry.shortfall, *self.notes) if note]
 
 
-def expected_score(judge: Judge, output: Output, seed: int, luck: float = 0.0) -> Interval:
-    """What to expect on new rows from one out-of-fold output. Raises Unscorable.
+def expected_score(judge: Judge, decided: Output, seed: int, luck: float = 0.0) -> Interval:
+    """What to expect on new rows from one set of out-of-fold answers. Raises Unscorable.
 
     `luck` is what its score owes to its having been chosen among others.
     """
-    folds = judge.statistics(judge.decide(output))
+    folds = judge.statistics(decided)
     score = float(np.mean([score for _, score in folds]))
     if not judge.metric.resamplable:
         return Interval(score, score, score)
@@ -203,9 +203,9 @@ def _without_rare_classes(ranking: Ranking, judge: Judge, seed: int) -> Ranking:
     again = Judge(narrow, judge.metric, judge.policy)
     expectations = {}
     for entry in ranking.entries[: len(ranking.expectations)]:
-        assert entry.score is not None and entry.predictions.output is not None
+        assert entry.score is not None and entry.output is not None
         luck = judge.metric.sign * (entry.score - ranking.expected_of(entry).value)
-        expectations[entry.label] = expected_score(again, entry.predictions.output, seed, luck)
+        expectations[entry.label] = expected_score(again, entry.output, seed, luck)
     note = (
         f"The expected and the test {judge.metric.name} average over {len(common)} of the "
         f"{truth.n_classes} classes. The others have too few rows to be in every fold, and count "

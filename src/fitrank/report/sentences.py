@@ -159,6 +159,11 @@ def _expectation(run: Run) -> Iterator[str]:
         if each.kind == "without" and each.score:
             names = listed([f'"{name}"' for name in each.columns])
             yield f"That is with {names}. Fitted without, expect about {span(each.score)}."
+        elif each.borrowed_from:
+            yield (
+                f"The figure {rows_in_words(each)} is that of {each.borrowed_from} as first "
+                "chosen. For the winner's own, rank again with refits."
+            )
         elif not each.score and each.kind != "like_these":
             yield f"It could not be scored {rows_in_words(each)}, where it may do far worse."
 
@@ -177,9 +182,11 @@ def _baseline(run: Run) -> Iterator[str]:
     verdict = run.verdict
     for label, score in list(_scores(run, "baseline").items())[:1]:
         lazy = f"{baseline_in_words(run, label)} scores {figure(score, verdict.expected.value)}"
-        beaten = all(finding.code != "no-better-than-baseline" for finding in verdict.findings)
-        beaten = beaten and run.scoring.metric.sign * (verdict.expected.value - score) > 0
-        yield f"{lazy}." if beaten else f"{lazy}, and no model is clearly better."
+        if any(finding.code == "no-better-than-baseline" for finding in verdict.findings):
+            lazy += ", and no model is clearly better"
+        elif run.scoring.metric.sign * (verdict.expected.value - score) <= 0:
+            lazy += f", and {verdict.saved} is not expected to do better"
+        yield f"{lazy}."
 
 
 def baseline_in_words(run: Run, label: str) -> str:
@@ -240,6 +247,7 @@ def _savings(run: Run, summed: Outcome) -> Iterator[str]:
         default += " on the uncalibrated probabilities"
     lazy = "going by each row's costs alone"
     if isinstance(run.scoring.config.decision.threshold, Constraint):
+        default += " and no constraint"
         lazy = "the best blind answer within the constraint"
     if answer is not None:
         fixed = f'"{classes[int(answer)]}"' if len(classes) else figure(answer)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from fitrank.data import Splits
-from fitrank.metrics import Unscorable
+from fitrank.decisions import Rule
+from fitrank.metrics import Unscorable, get_metric
 from fitrank.ranking import Entry, Interval, expected_score, score_interval
 from fitrank.runs.outlook import next_period
-from fitrank.runs.refits import Refits, refit_of
+from fitrank.runs.refits import Refit, Refits, refit_of
 from fitrank.runs.scoring import Scoring
 
 type Kind = Literal["like_these", "new_groups", "later", "without"]
@@ -34,27 +35,60 @@ class Scenario:
 
 @dataclass(frozen=True)
 class ScenarioScore:
-    """`score` is None where the model could not be fitted or scored so."""
+    """`score` is None where the model could not be fitted or scored so.
+
+    After a ranking without refits, it may be that of the candidate `borrowed_from`.
+    """
 
     kind: Kind
     columns: tuple[str, ...]
     score: Interval | None
+    borrowed_from: str | None = None
 
 
 def score_in(scenario: Scenario, entry: Entry, scoring: Scoring) -> ScenarioScore:
-    scoring = replace(scoring, splits=scenario.splits)
-    refit, score, held = refit_of(entry, scoring, scenario.refits), None, scoring.validation
-    if refit and refit.output is not None:
-        with suppress(Unscorable):
-            if len(held.folds) > 1:
-                score = expected_score(scoring.judge, refit.output, scoring.seed)
-                if held.ordered:
-                    periods = scoring.by_fold(scoring.judge.decide(refit.output))
-                    score = next_period(score, periods, scoring.metric, scoring.seed)
-            else:
-                # With no other fold to choose a threshold on, the entry's own is used.
-                decided = entry.rule.apply(refit.output, held.truth.costs)
-                score = score_interval(
-                    scoring.metric, held.truth, decided, held.units, held.ordered, scoring.seed
-                )
-    return ScenarioScore(scenario.kind, scenario.columns, score)
+    scoring, named = replace(scoring, splits=scenario.splits), (scenario.kind, scenario.columns)
+    if refit := refit_of(entry, scoring, scenario.refits):
+        # A model fitted without some columns would get a rule of its own, if there are folds.
+        anew = scenario.kind == "without" and len(scenario.splits.folds) > 1
+        return ScenarioScore(*named, _score(refit, None if anew else entry.rule, scoring))
+    # The worst of the models that were fitted so is a better guess than a random split's score.
+    others = [
+        (score, label)
+        for (label, _), refit in scenario.refits.items()
+        if scenario.cautious and (score := _score(refit, None, scoring))
+    ]
+    worst = min(others, key=lambda pair: scoring.metric.sign * pair[0].value, default=(None, None))
+    return ScenarioScore(*named, *worst)
+
+
+def broken_constraint(scenario: Scenario, entry: Entry, scoring: Scoring) -> str | None:
+    """A threshold from random folds may miss its recall or precision on new groups or later."""
+    bound, scoring = scoring.judge.policy.constraint, replace(scoring, splits=scenario.splits)
+    refit, truth = refit_of(entry, scoring, scenario.refits), scoring.validation.truth
+    if not (bound and bound.kind != "flag_rate" and scenario.cautious and refit and refit.output):
+        return None
+    with suppress(Unscorable):
+        seen = get_metric(bound.kind).score(truth, entry.rule.apply(refit.output, truth.costs))
+        if seen < bound.level:
+            which, role = ("later", "time") if scenario.kind == "later" else ("new", "group")
+            return (
+                f"A {bound.kind} of {bound.level:g} is out of reach for a {which} "
+                f'"{scenario.columns[0]}", where it is {seen:.2f}. To decide for such rows, set '
+                f"data.{role} to that column."
+            )
+    return None
+
+
+def _score(refit: Refit, rule: Rule | None, scoring: Scoring) -> Interval | None:
+    """With no `rule`, each fold is decided by one from the others."""
+    held, metric, seed = scoring.validation, scoring.metric, scoring.seed
+    if (output := refit.output) is None:
+        return None
+    with suppress(Unscorable):
+        decided = rule.apply(output, held.truth.costs) if rule else scoring.judge.decide(output)
+        if len(held.folds) == 1:
+            return score_interval(metric, held.truth, decided, held.units, held.ordered, seed)
+        score = expected_score(scoring.judge, decided, seed)
+        return next_period(score, scoring.by_fold(decided), metric, seed) if held.ordered else score
+    return None

@@ -21,7 +21,7 @@ from fitrank.ranking import (
 from fitrank.runs.data_summary import DataSummary
 from fitrank.runs.outlook import next_period
 from fitrank.runs.refits import Refits, output_on_test
-from fitrank.runs.scenarios import Scenario, ScenarioScore, score_in
+from fitrank.runs.scenarios import Scenario, ScenarioScore, broken_constraint, score_in
 from fitrank.runs.scoring import Scoring
 
 
@@ -91,6 +91,7 @@ def make_verdict(
         entry.label: sum(each.status == "dropped" for each in entry.candidate.settings)
         for entry in ranking.entries
     }
+    broken = (broken_constraint(each, saved, scoring) for each in scenarios)
     return Verdict(
         metric=scoring.metric.name,
         winner=ranking.winner.label,
@@ -107,7 +108,7 @@ def make_verdict(
         cost_range=cost_range(scoring.judge, ranking),
         winners_by_metric={each.metric: each.winner for each in leaders},
         unfinished={label: count for label, count in unfinished.items() if count},
-        notes=ranking.notes_on(saved),
+        notes=[*filter(None, broken), *ranking.notes_on(saved)],
         dropped=dropped_candidates(ranking),
     )
 
