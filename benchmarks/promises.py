@@ -1,11 +1,13 @@
 """Whether the expected score holds with no options: python -m benchmarks.promises [RUNS]
 
-No constant was chosen on these generated worlds. Their group and time columns have neutral names.
+The group and time columns have neutral names. The worlds marked as seen were looked at, with other
+seeds, while the test for time was designed. No constant was chosen on the others.
 """
 
 import sys
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -78,11 +80,34 @@ def defaults(rng):
     return table[week < 60].sample(frac=1, random_state=1), table[week >= 60]
 
 
+def demand(rng):
+    """Daily counts that grow, with a weekly and a yearly cycle, and promotions."""
+    day = np.arange(900)
+    offer, warmth = rng.random(900) < 0.15, np.sin(day / 58.1) + rng.normal(0, 0.4, 900)
+    rate = 40 * (1 + day / 500) * (1 + 0.3 * offer + 0.2 * warmth + 0.25 * (day % 7 > 4))
+    when = pd.Timestamp("2021-06-07") + pd.to_timedelta(day, "D")
+    table = pd.DataFrame({"c1": when, "c2": offer, "c3": warmth, "y": rng.poisson(rate)})
+    return table[:780], table[780:]
+
+
+def ageing(rng):
+    """A reading gains an offset and more noise as the hours pass."""
+    hour = np.arange(1800)
+    strain, heat = rng.normal(size=(2, 1800))
+    reading = strain + hour / 700 + rng.normal(size=1800) * (0.2 + hour / 3000)
+    y = (3 * strain + heat + rng.logistic(size=1800) > 0.5).astype(int)
+    when = pd.Timestamp("2025-02-01") + pd.to_timedelta(hour, "h")
+    table = pd.DataFrame({"c1": when, "c2": reading, "c3": heat, "y": y})
+    return table[:1450], table[1450:]
+
+
 WORLDS = {
     "50 people, shuffled": partial(groups, clinic),
     "50 machines, two classes": partial(groups, machines),
-    "A wandering level": prices,
-    "Changing causes, two classes": defaults,
+    "Growing demand with seasons": demand,
+    "A sensor that ages, two classes": ageing,
+    "A wandering level (seen)": prices,
+    "Changing causes, two classes (seen)": defaults,
 }
 
 
@@ -113,6 +138,7 @@ def plain(rng):
 
 def promise(old, new):
     """The true error over the promised one, whether the interval held, and what was split by."""
+    warnings.simplefilter("ignore", UserWarning)
     results = fitrank.Benchmark(old, "y", project={"n_jobs": 1}, output={"report": False}).run()
     verdict, model, data = results.verdict(), results.best_model(), results.config.data
     ordered = any(word in verdict.metric for word in ("auc", "average_precision", "loss"))
@@ -124,7 +150,7 @@ def promise(old, new):
 
 
 def simulated(name, seed):
-    return promise(*WORLDS[name](np.random.default_rng([2027, seed])))
+    return promise(*WORLDS[name](np.random.default_rng([2029, seed])))
 
 
 def real_splits():
@@ -169,10 +195,10 @@ def main(runs):
         names, *sides = zip(*real_splits(), strict=True)
         for name, (ratio, held, found) in zip(names, pool.map(promise, *sides), strict=True):
             row(name, found, f"{ratio:.2f}", "yes" if held else "no")
-        tables = [plain(np.random.default_rng([2028, seed])) for seed in range(10 * runs)]
+        tables = [plain(np.random.default_rng([2030, seed])) for seed in range(10 * runs)]
         wrong = sum(map(bool, pool.map(found_in, tables)))
     header("Plain tables", "Count", "Wrongly split by a group or a time")
-    row("Generated", len(tables), wrong)
+    row("Generated (seen)", len(tables), wrong)
     with tempfile.TemporaryDirectory() as folder:
         seconds = {name: looking_s(prepare(name, folder)[1]) for name in TABLES}
     for title, seen in (("Real, unseen", False), ("Real, seen", True)):

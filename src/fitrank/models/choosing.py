@@ -73,9 +73,8 @@ def portfolio(shape: Shape) -> tuple[list[Spec], str]:
     if shape.patience > 1 and shape.work <= _MEDIUM:
         models += _networks(shape)
     names = ", ".join(dict.fromkeys(model["name"] for model in models))
-    reason = (
-        f"The models are {names}, which suit {shape.n_rows:,} rows by {shape.n_columns:,} columns."
-    )
+    columns = f"{shape.n_columns:,} column{'s' * (shape.n_columns != 1)}"
+    reason = f"The models are {names}, which suit {shape.n_rows:,} rows by {columns}."
     if shape.multiplicative:
         reason += " Some let effects multiply, which suits this target."
     if too_slow := [kind for kind, (_, fits) in limits.items() if not fits]:

@@ -13,7 +13,7 @@ from fitrank.data import Dataset
 _FEWEST_ROWS = 60
 _MOST_PROBED = 2
 # The least gaps that count. A number is less surely a time than a date is.
-_ON_DATES, _ON_COUNTERS = Gap(1.08, 2.5), Gap(1.25, 3.0)
+_ON_DATES, _ON_COUNTERS = Gap(1.05, 3.2), Gap(1.25, 4.0)
 _HARDER = 1.25
 _ON_GROUPS_BY_SIGNS = frozendict({1: Gap(1.07, 3.0), 2: Gap(1.02, 1.5)})
 
@@ -62,7 +62,9 @@ def _later(
     for time in times:
         gap = gap_on_time(dataset, features, time.values)
         if _reaches(gap, _ON_DATES if time.dated else _ON_COUNTERS):
-            evidence = f'"{time.name}" orders the rows in time: {_worse(gap, "later rows")}.'
+            evidence = (
+                f'"{time.name}" orders the rows in time: {_worse(gap, "rows of another period")}.'
+            )
             return Structure(None, time.name, time.values, evidence), gap.ratio
     return None
 

@@ -1,6 +1,6 @@
 """How much worse a cheap model does on whole groups, or on later rows, than on random ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,8 @@ from fitrank.data import Dataset
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES = 3_000, 24, 6
 _LEAST_UNITS = 60
 _TREES = 6
-_PERIODS = 10
+# The fewest rows that a tree splits. Groups give themselves away in smaller nodes than periods do.
+_TIME_NODE = 16
 
 
 @dataclass(frozen=True)
@@ -48,26 +49,28 @@ def gap_on_groups(dataset: Dataset, features: Sequence[str], group: np.ndarray) 
 
 
 def gap_on_time(dataset: Dataset, features: Sequence[str], time: np.ndarray) -> Gap:
-    """The later half of the rows, each quarter predicted from the rows before it."""
+    """Each half of the time, predicted from the other half and from rows of its own.
+
+    Every tree is scored on both halves, so the luck of its training rows cancels out.
+    """
     rng = np.random.default_rng(0)
     order = np.argsort(time, kind="stable")
     # Neighbours in time are sampled together, since it is they that give each other away.
     rows = order[_whole_units(np.arange(len(order)) // 20, rng)]
     X, Y = _matrices(dataset, features, rows)
-    half, last = np.searchsorted(time[rows], time[rows[[len(rows) // 2, len(rows) * 3 // 4]]])
-    if not len(rows) / 4 < half < last:
+    late = time[rows] >= time[rows[len(rows) // 2]]
+    if late.mean() > 0.8:
         return Gap(1, 0)
-    forward = (
-        (rng.permutation(start)[: len(rows) // 2], np.arange(start, stop))
-        for start, stop in ((half, last), (last, len(rows)))
-        for _ in range(_TREES)
+    splits = list(_halves(np.arange(len(rows)), rng))
+    from_early, from_late = (
+        _squared(_residuals(X, Y, ((fit[half[fit]], held) for fit, held in splits), _TIME_NODE))
+        for half in (~late, late)
     )
-    later = _squared(_residuals(X, Y, forward)[half:])
-    mixed = _squared(_residuals(X, Y, _halves(np.arange(len(rows)), rng)))
-    period = np.arange(len(later)) * _PERIODS // len(later)
+    apart, near = np.where(late, from_early, from_late), np.where(late, from_late, from_early)
     # A random split also promises too much where later rows are harder, however it is fitted.
-    promised = min(mixed[half:], np.full(len(later), mixed.mean()), key=np.mean)
-    return _gap(later, promised, period)
+    each = np.arange(len(rows))
+    harder = _gap(near[late], np.full(late.sum(), near.mean()), each[: late.sum()])
+    return max(_gap(apart, near, each), harder, key=lambda gap: gap.z)
 
 
 def _whole_units(unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -102,14 +105,14 @@ def _halves(unit: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[np.nda
 
 
 def _residuals(
-    X: np.ndarray, Y: np.ndarray, splits: Iterator[tuple[np.ndarray, np.ndarray]]
+    X: np.ndarray, Y: np.ndarray, splits: Iterable[tuple[np.ndarray, np.ndarray]], node: int = 4
 ) -> np.ndarray:
     """Each row's error, from the mean of the trees that held it out."""
     total = np.zeros_like(Y)
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for seed, (fit, held) in enumerate(splits):
             tried = min(X.shape[1], _MOST_COLUMNS)
-            tree = ExtraTreeRegressor(min_samples_split=4, max_features=tried, random_state=seed)
+            tree = ExtraTreeRegressor(min_samples_split=node, max_features=tried, random_state=seed)
             tree.fit(X[fit], Y[fit], check_input=False)
             total[held] += tree.predict(X[held], check_input=False).reshape(len(held), -1)
     return np.asarray(total / _TREES - Y)
