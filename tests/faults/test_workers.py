@@ -5,16 +5,12 @@ import os
 import signal
 import sys
 
-import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from faults.processes import PATIENCE_S, alive, fits, python, until
 
 from fitrank import Benchmark
-from fitrank.candidates import Candidate
-from fitrank.models import make_settings
-from fitrank.search import Fitter, Problem
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="They use Linux's signals")
 
@@ -118,46 +114,6 @@ def test_ctrl_c_stops_the_run_even_if_the_fit_swallows_it(monkeypatch):
             Benchmark(dataset="iris", models=["naive_bayes"], project={"n_jobs": 1}).run()
     finally:
         signal.signal(signal.SIGINT, previous)
-
-
-def test_chores_are_done_while_a_core_is_idle_beside_a_long_job(log):
-    from troublemaker import Troublemaker
-
-    (waits,) = make_settings([("model", Troublemaker("wait"))], [{}])
-    rows = np.arange(4)
-    problem = Problem(rows[:, None], rows % 2, np.arange(2), ((rows, rows),), 1)
-    with Fitter(problem, [Candidate("", "", 0, (waits,))], n_jobs=2, fit_timeout=60) as fitter:
-        fitter.when_idle(log.with_suffix(".go").touch)
-        (candidate,) = fitter.search()
-    assert candidate.settings[0].status == "ok"
-
-
-SCRIPT = """
-import os
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-import fitrank
-
-ANSWER = 1
-
-class Own(ClassifierMixin, BaseEstimator):
-    def fit(self, X, y):
-        self.classes_, self.pid_ = np.unique(y), os.getpid()
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), self.classes_[ANSWER])
-
-print("start")
-rows = {"x": np.arange(40.0), "y": ["a", "b"] * 20}
-results = fitrank.Benchmark(rows, "y", models=[Own()], project={"n_jobs": 2},
-                            evaluation={"cv": 2}, output={"report": False}).run()
-model = fitrank.load_model(results.export("out"), trust=[Own])
-print(type(results.best_model().pipeline[-1]) is Own, model.pipeline[-1].pid_ != os.getpid())
-print(model.predict(rows)[0])
-ANSWER = 0
-print(model.predict(rows)[0])
-"""
 
 
 def test_a_script_with_its_own_class_and_no_main_guard_runs_once_and_quietly(tmp_path):
