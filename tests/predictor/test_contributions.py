@@ -118,3 +118,15 @@ def test_a_column_named_baseline_is_kept_apart():
     table = NUMBERS.rename(columns={"x0": "baseline"})
     found = trained(table, "ridge", {"alpha": [1]}).contributions(table)
     assert found.columns[0] == "baseline_input" and np.ptp(found.baseline) < 1e-9
+
+
+@pytest.mark.parametrize(("model", "params"), [("seasonal_trend", {}), ("ridge", {"alpha": [1]})])
+def test_a_forecast_owes_its_level_to_the_series_and_its_growth_to_the_time(model, params):
+    months = pd.DataFrame({"month": pd.date_range("2021", periods=40, freq="MS"), "t": range(40)})
+    table = pd.merge(pd.DataFrame({"shop": list("abc"), "level": [100, 500, 900]}), months, "cross")
+    noise = np.random.default_rng(0).normal(size=len(table))
+    table = table.assign(y=table.pop("level") + table.pop("t") + noise)
+    model = trained(table, model, params, time="month", group="shop")
+    found = model.contributions(pd.DataFrame({"shop": list("abc"), "month": "2024-05-01"}))
+    np.testing.assert_allclose(found.shop, [-400, 0, 400], atol=15)
+    np.testing.assert_allclose(found.month, 20, atol=10)

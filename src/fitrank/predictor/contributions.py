@@ -53,13 +53,19 @@ class Contributions:
 class _Scores:
     """One member's scores, and their Shapley values by the best method that it has."""
 
-    def __init__(self, member: Member, reference: Callable[[int], Values], columns: list[str]):
+    def __init__(self, member: Member, reference: Callable[[int], Values], card: Card) -> None:
         self.member, stored = member, member.stored
-        direct = stored and stored.learner.exact_cost <= _MOST_NODES
-        self._shares = stored.shares(columns) if stored and direct else None
-        self.exact = self._shares is not None
-        rows = reference(_REFERENCE_ROWS if self.exact else n_orders(len(columns)))
-        self._reference = stored.prepared(rows) if stored and self.exact else rows
+        columns = [column.name for column in card.inputs]
+        small = stored and stored.learner.exact_cost <= _MOST_NODES
+        shares = stored.shares(columns) if stored and small else None
+        # An input made from two columns gives half of its effect to each. That is near enough for
+        # a ratio, but a forecast may owe nearly all to its series, and little to the time.
+        halved = set() if shares is None else {columns[i] for i in shares.indices[shares.data < 1]}
+        self._shares = None if card.time in halved else shares
+        direct = self._shares is not None
+        self.exact = direct and not halved
+        rows = reference(_REFERENCE_ROWS if direct else n_orders(len(columns)))
+        self._reference = stored.prepared(rows) if stored and direct else rows
 
     def of(self, inputs: Values) -> np.ndarray:
         if self.member.stored:
@@ -71,7 +77,7 @@ class _Scores:
 
     def effects(self, inputs: Values) -> np.ndarray:
         """[score, row, column]"""
-        if (stored := self.member.stored) and self.exact:
+        if (stored := self.member.stored) and self._shares is not None:
             return stored.learner.effects(stored.prepared(inputs), self._reference, self._shares)
         return sampled_effects(self.of, inputs, self._reference)
 
@@ -95,7 +101,7 @@ class Explainer:
         reference: Callable[[int], Values],
     ) -> None:
         self._columns = [column.name for column in card.inputs]
-        self._members = [_Scores(member, reference, self._columns) for member in members]
+        self._members = [_Scores(member, reference, card) for member in members]
         self._weights, self._card, self._classes = weights, card, members[0].classes
         self._learners = [member.stored.learner for member in members if member.stored]
         decides = card.rule.threshold is not None or card.rule.least_cost
