@@ -76,6 +76,13 @@ def test_dates_may_move_on_but_not_back_or_to_other_weekdays():
     assert day.name == "day" and "Sunday" in day.change.what
 
 
+def test_the_weekdays_on_which_quarters_begin_are_no_drift():
+    quarters = pd.date_range("1998", periods=74, freq="QS").repeat(20)
+    table = draw(0, len(quarters)).assign(day=quarters)
+    later = table.day >= "2015"
+    assert not monitor(train(table[~later]), table[later]).drifted
+
+
 def test_free_text_is_watched_by_its_words_and_length():
     def noted(seed, common="late", length=8):
         rng, frame = np.random.default_rng(seed), draw(seed, 600)

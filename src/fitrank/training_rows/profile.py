@@ -121,7 +121,10 @@ def _profile(cells: Cells, groups: np.ndarray | None, untested: str = "") -> Pro
     if untested:
         return replace(profile, untested=untested)
     if cells.dtype.kind == "M":
-        parts = {part: _profile(part_of(cells, part), groups) for part in (DATE, WEEKDAY, HOUR)}
+        # Dates that come by the month or the quarter fall on any weekday, a few years at a time.
+        steps = np.diff(np.unique(np.floor(days(cells))))
+        names = (DATE, WEEKDAY, HOUR) if len(steps) and np.median(steps) <= 7 else (DATE, HOUR)
+        parts = {part: _profile(part_of(cells, part), groups) for part in names}
         return replace(profile, parts=parts)
     values = cells.astype(float, copy=False)
     return _counted(replace(profile, cuts=_cuts(values), mean=mean_of(values)), values, groups)
