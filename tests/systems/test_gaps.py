@@ -83,6 +83,7 @@ def test_copies_of_a_sentence_in_one_group_add_nothing():
             False,
         ),
         ("age", lambda q: np.random.default_rng(0).poisson(40, len(q)), False, False),
+        ("amount", lambda q: np.random.default_rng(0).integers(0, 2000, len(q)), False, False),
         ("row_id", lambda q: np.arange(len(q)), False, False),
     ],
 )

@@ -149,5 +149,6 @@ def _names_groups(codes: np.ndarray, telling: bool, is_text: bool) -> bool:
     if len(sizes) > 0.95 * rows or sizes.max() > rows / 3:
         return False
     together = np.count_nonzero(np.diff(codes)) < 1.05 * len(sizes)
-    small, even = count**2 >= rows, sizes.var() < 0.15 * sizes.mean()
+    # Amounts that meet by chance are of one size too: nearly all stand alone.
+    small, even = count**2 >= rows, np.median(sizes) > 1 and sizes.var() < 0.15 * sizes.mean()
     return bool(telling or together or (small and (is_text or even)))

@@ -49,7 +49,7 @@ def _conclusion(board: Leaderboard) -> str:
         return f"{best.system} scores {text}."
     if tied := [entry.system for entry in others if entry.tied]:
         lead = f"The data cannot tell it from {', '.join(tied)}."
-        lead += f" Expect {_shown(board.expected)} on new data."
+        lead += f" Expect {_shown(board.expected, 4)} on new data."
     elif math.isnan(best.scores[metric.name].low):
         lead = "Whether its lead is more than noise cannot be judged."
     else:
