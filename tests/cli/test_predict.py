@@ -303,3 +303,12 @@ def test_labels_come_back_as_they_were_written(tmp_path, capfd):
     capfd.readouterr()
     assert invoke(["predict", str(folder), str(file)]) == 0
     assert capfd.readouterr().out.splitlines()[1].startswith("0,+1,+1,")
+
+
+@pytest.mark.parametrize(
+    "command", ["predict {} a.csv", "monitor {} a.csv", "report {}", "compare {} --data a.csv"]
+)
+def test_a_url_in_place_of_the_run_does_not_show_its_password(command, capfd):
+    assert invoke(command.format("postgresql://me:hunter2@127.0.0.1/shop").split()) == 2
+    said = capfd.readouterr().err
+    assert "results folder at postgresql" in said and "hunter2" not in said

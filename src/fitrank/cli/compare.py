@@ -12,7 +12,6 @@ from fitrank.cli.predict import Encoding, Sheet
 lazy from fitrank.config import load_decision
 lazy from fitrank.runs import check_free
 lazy from fitrank.systems import rank_models
-lazy from fitrank.tables import without_password
 
 
 def compare(
@@ -52,8 +51,7 @@ def compare(
     if out:
         check_free(out)
     board = rank_models(
-        # A URL here is a slip, and the message about it must not show its password.
-        [without_password(run) for run in runs],
+        runs,
         data,
         metric,
         target=target,

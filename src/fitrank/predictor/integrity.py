@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from fitrank.errors import DataError, FitRankError
 from fitrank.predictor.libraries import check_format
+from fitrank.tables import without_password
 
 METADATA = "metadata.json"
 _ADVICE = "Restore it from a copy, or run its configuration again."
@@ -47,7 +48,7 @@ def refusing_damage(path: Path, verdict: str = "is damaged") -> Iterator[None]:
 
 def read_metadata(folder: Path) -> dict[str, Any]:
     if not folder.exists():
-        raise DataError(f"There is no results folder at {folder}.")
+        raise DataError(f"There is no results folder at {without_password(folder)}.")
     if not (folder / METADATA).is_file():
         raise DataError(f"{folder} is not a whole results folder: it has no {METADATA}.")
     with refusing_damage(folder / METADATA):

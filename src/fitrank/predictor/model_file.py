@@ -20,6 +20,7 @@ from fitrank.predictor.integrity import METADATA, adapter, brief, read_metadata,
 from fitrank.predictor.libraries import FORMAT, changed_since, check_format, versions
 from fitrank.predictor.member import Member
 from fitrank.predictor.model import Model
+from fitrank.tables import without_password
 lazy from fitrank.models import learner_libraries
 lazy from fitrank.models.stored import NoStoredForm, decode, encode
 lazy from fitrank.predictor.own_estimators import dump_live, load_live, types_in
@@ -202,7 +203,7 @@ def _model_file(path: Path) -> Path:
             raise DataError(why_no_model(path))
         return path / MODEL_FILE
     if not path.is_file():
-        raise DataError(f"There is no model or results folder at {path}.")
+        raise DataError(f"There is no model or results folder at {without_password(path)}.")
     return path
 
 
