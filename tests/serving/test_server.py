@@ -122,6 +122,15 @@ def test_rows_that_look_misread_are_named_in_a_header(port):
     assert status == 200 and "far outside" in size and '"rød"' in colour
 
 
+@pytest.mark.parametrize("cell", ["1e999", '"-1e999"', "9" * 400, '"?"'], ids=lambda x: x[:8])
+def test_a_number_that_is_read_as_a_gap_is_named_in_the_header(port, cell):
+    rows = [ROW | {"size": size} for size in (None, float("nan"), "@")]
+    status, answers, headers = ask(port, json.dumps(rows).replace('"@"', cell).encode())
+    (warning,) = json.loads(headers["FitRank-Warnings"])
+    assert status == 200 and answers[0] == answers[2]
+    assert warning.startswith('Row 3, column "size"') and warning.endswith("read as missing.")
+
+
 @pytest.mark.parametrize(
     "rest",
     [

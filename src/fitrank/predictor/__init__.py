@@ -1,6 +1,7 @@
 """The fitted model: predictions, intervals, contributions, and its file."""
 
 lazy from fitrank.predictor.card import FITTED_AGAIN, Card
+lazy from fitrank.predictor.doubts import Doubt
 lazy from fitrank.predictor.estimator import Estimator, load_model
 lazy from fitrank.predictor.integrity import (
     METADATA,

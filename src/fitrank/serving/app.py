@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -10,9 +10,9 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from fitrank.errors import FitRankError
-from fitrank.predictor import Extras, Model, Refused
+from fitrank.predictor import Doubt, Extras, Model, Refused
 from fitrank.serving.schema import describe_predict
-from fitrank.tables import Text, match_names, spell
+from fitrank.tables import Text, Values, match_names, quoted, spell
 from fitrank.version import __version__
 
 MOST_BYTES = 10_000_000
@@ -35,7 +35,7 @@ def make_app(model: Model, extras: Extras) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    logged = set[str]()
+    logged, numbers = set[str](), [each.name for each in card.inputs if each.kind == "number"]
 
     def answer(body: bytes, wanted: Extras) -> Response:
         if not (rows := _rows(body, model)):
@@ -48,7 +48,7 @@ def make_app(model: Model, extras: Extras) -> FastAPI:
         ]
         answers = [dict(zip(added, row, strict=True)) for row in zip(*cells, strict=True)]
         response = Response(json.dumps(answers, default=spell), media_type="application/json")
-        if doubts := model.limits.doubts(values):
+        if doubts := [*_taken_for_gaps(rows, values, numbers), *model.limits.doubts(values)]:
             response.headers[_WARNINGS] = json.dumps([str(d) for d in doubts[:_MOST_WARNINGS]])
             for doubt in doubts:
                 if doubt.column not in logged:
@@ -76,6 +76,17 @@ def make_app(model: Model, extras: Extras) -> FastAPI:
         return {"status": "ok", "model": card.label, "target": card.target.name}
 
     return app
+
+
+def _taken_for_gaps(
+    rows: list[dict[str, Any]], values: Values, numbers: list[str]
+) -> Iterator[Doubt]:
+    """What `predict` has a note for: an infinity, a number too large to hold, or a mark."""
+    for name in numbers:
+        for number, (row, read) in enumerate(zip(rows, values[name], strict=True)):
+            if read != read and (sent := row[name]) not in (None, "") and sent == sent:
+                yield Doubt(number, name, f"{quoted(str(sent))} was read as missing.")
+                break
 
 
 async def _body(request: Request) -> bytes:
