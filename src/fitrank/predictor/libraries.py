@@ -8,17 +8,20 @@ lazy from importlib import metadata
 
 from fitrank.errors import DataError
 from fitrank.version import __version__
+lazy from fitrank.models import learner_libraries
 
 FORMAT = 2
 
-_LIBRARIES = {"sklearn": "scikit-learn"} | {
-    name: name for name in ("numpy", "scipy", "pandas", "lightgbm", "xgboost")
-}
+
+def _libraries() -> dict[str, str]:
+    """The name that pip knows, by the name that is imported."""
+    modules = ("sklearn", "numpy", "scipy", "pandas", *learner_libraries())
+    return {module: module.replace("sklearn", "scikit-learn") for module in modules}
 
 
 def versions() -> dict[str, str]:
     """Of Python, FitRank, and those libraries that are in use."""
-    loaded = {name: sys.modules[key] for key, name in _LIBRARIES.items() if key in sys.modules}
+    loaded = {name: sys.modules[key] for key, name in _libraries().items() if key in sys.modules}
     own = {"fitrank": __version__, "python": platform.python_version()}
     return own | {name: module.__version__ for name, module in loaded.items()}
 
@@ -27,7 +30,7 @@ def changed_since(saved: Mapping[str, str]) -> list[str]:
     """The libraries that are not installed as they were, each as pip takes it."""
     return [
         f"{name}=={saved[name]}"
-        for module, name in _LIBRARIES.items()
+        for module, name in _libraries().items()
         if name in saved and saved[name] != _installed(module, name)
     ]
 
@@ -35,7 +38,7 @@ def changed_since(saved: Mapping[str, str]) -> list[str]:
 def _installed(module: str, name: str) -> str | None:
     if module in sys.modules:
         return str(sys.modules[module].__version__)
-    # XGBoost is published under two names.
+    # A library may have a smaller build under a second name.
     for distribution in (name, f"{name}-cpu"):
         with suppress(metadata.PackageNotFoundError):
             return metadata.version(distribution)
