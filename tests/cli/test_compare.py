@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from unittest.mock import patch
 
 import generated
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn import metrics
 import fitrank
 from fitrank import ConfigError, DataError, compare_models
 from fitrank.cli.main import invoke
+from fitrank.metrics import _METRICS
 
 LINEAR = {"name": "logistic_regression", "params": {"C": [1]}}
 COSTS = {"costs": {"false_negative": 5, "false_positive": 1}}
@@ -147,3 +149,15 @@ def test_a_password_is_never_shown(command, runs, tmp_path, monkeypatch, capsys)
     assert invoke([words.get(word, word) for word in command.split()]) in (1, 2)
     printed = "".join(capsys.readouterr())
     assert printed and "hunter2" not in printed
+
+
+def test_a_registered_metric_that_this_process_lacks_is_left_out(runs):
+    with patch.dict(_METRICS):
+        fitrank.register_metric("hits", lambda true, answer: np.mean(true == answer))
+        own = train(draw(3, 300), evaluation={"primary_metric": "hits"}).best_model()
+    new = draw(2, 300)
+    board = compare_models({"own": own, "costly": runs[0]}, new)
+    assert "cost" in board and any("registered" in note for note in board.attrs["notes"])
+    with pytest.raises(ConfigError, match=r"register_metric.*--metric"):
+        compare_models({"own": own}, new)
+    assert any("register_metric" in note for note in fitrank.monitor(own, new).notes)

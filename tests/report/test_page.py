@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -17,6 +18,7 @@ from fitrank import register_metric
 from fitrank.cli.main import invoke
 from fitrank.config import load_config
 from fitrank.metrics import _METRICS
+from fitrank.predictor import checksums
 from fitrank.report import write_report
 from fitrank.runs import read_results
 
@@ -95,6 +97,16 @@ def test_the_command_gives_the_same_page_without_a_registered_metrics_function(t
     (folder / "report.html").unlink()
     assert invoke(["report", str(folder)]) == 0
     assert report(folder) == before
+
+
+def test_a_format_1_folder_says_how_to_bring_its_registered_metric(tmp_path, capsys):
+    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures/format_1", tmp_path / "old")
+    config, metadata = folder / "as_run.yaml", json.loads((folder / "metadata.json").read_text())
+    config.write_text(config.read_text().replace("primary_metric: cost", "primary_metric: hits"))
+    metadata["files"] = checksums(folder, metadata["files"])
+    (folder / "metadata.json").write_text(json.dumps(metadata))
+    assert invoke(["report", str(folder)]) == 1
+    assert "register_metric" in capsys.readouterr().err
 
 
 def test_the_command_refuses_a_folder_without_results(tmp_path, capsys):

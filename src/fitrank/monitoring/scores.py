@@ -10,7 +10,7 @@ from fitrank.metrics import Metric, Output, Truth, Unscorable, get_metric
 from fitrank.monitoring.checks import ScoreCheck, ThresholdCheck
 from fitrank.monitoring.sample import Sample
 from fitrank.ranking import Interval, critical_value, sample_noise, score_interval
-from fitrank.training_rows import Expected
+from fitrank.training_rows import Expected, metric_of_model
 
 # From the half-width of a 95% interval to a one-sided risk of 0.5%.
 _WIDER = 2.576 / 1.96
@@ -28,7 +28,7 @@ def check_score(expected: Expected, rows: int, labelled: Sample) -> ScoreCheck:
 
 
 def metric_for(expected: Expected, sample: Sample) -> Metric:
-    metric = get_metric(expected.metric)
+    metric = metric_of_model(expected.metric)
     if metric.needs_costs and sample.truth.costs is None:
         raise Unscorable("The batch lacks the column that the costs read.")
     return metric
@@ -72,7 +72,7 @@ def check_threshold(
         raise Unscorable(f"It takes {_LEAST_ROWS // 2} labelled rows of each of two classes.")
     if len(truth) < _LEAST_ROWS:
         raise Unscorable(f"It takes {_LEAST_ROWS} labelled rows.")
-    metric, policy = get_metric(primary), Policy(constraint or "auto")
+    metric, policy = metric_of_model(primary), Policy(constraint or "auto")
     if metric.threshold:  # its threshold is part of its definition
         return None
     if constraint:

@@ -6,7 +6,7 @@ from typing import Any
 
 from fitrank.analysis import Stops, threshold_stops
 from fitrank.config import dump_config
-from fitrank.errors import FitRankError
+from fitrank.errors import ConfigError, FitRankError
 from fitrank.report.charts import Chart, Section
 from fitrank.report.column_charts import columns_section
 from fitrank.report.curve_charts import curves_section
@@ -31,6 +31,14 @@ REPORT_FILE = "report.html"
 
 def write_report(run: Run, folder: Path) -> Path:
     """Into a results folder, whose metadata it quotes. The old report stays until this is whole."""
+    try:
+        _ = run.scoring.metric, run.scoring.secondary
+    except ConfigError:
+        raise ConfigError(
+            f"{folder} used a metric that was registered in Python, and is in format 1, which "
+            "lacks the figures for a report. Call register_metric as the run did, and then "
+            "load_results(old).export(new). The new folder has a report, and needs no function."
+        ) from None
     path = folder / REPORT_FILE
     text = report_page(run, json.loads((folder / "metadata.json").read_bytes()))
     try:

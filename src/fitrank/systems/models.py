@@ -27,7 +27,7 @@ from fitrank.tables import (
     spell,
     to_frame,
 )
-from fitrank.training_rows import row_count, row_hashes
+from fitrank.training_rows import metric_of_model, row_count, row_hashes
 
 _FEWEST_GROUPS, _MOST_NEW_CLASSES = 5, 1000
 
@@ -172,12 +172,19 @@ def _typed(card: Card, frame: pd.DataFrame) -> Values:
 
 def _metrics(models: dict[str, Model], has_costs: bool, notes: list[str]) -> list[Metric]:
     """Those that the models were chosen by, and the cost where there are costs."""
-    names = [model.card.metric for model in models.values()]
-    if len(set(names)) > 1:
-        notes.append(f"The models were chosen by different metrics. {names[0]} ranks here.")
+    chosen, metrics = dict.fromkeys(model.card.metric for model in models.values()), []
+    for name in chosen:
+        try:
+            metrics.append(metric_of_model(name))
+        except ConfigError as error:
+            notes.append(str(error))
     if has_costs or any(model.card.costs for model in models.values()):
-        names.append("cost")
-    return [get_metric(name) for name in names]
+        metrics.append(get_metric("cost"))
+    if not metrics:
+        raise ConfigError(f"{notes[-1]} Or name another with --metric.")
+    if len(chosen) > 1:
+        notes.append(f"The models were chosen by different metrics. {metrics[0].name} ranks here.")
+    return metrics
 
 
 def _as_trained(models: dict[str, Model], frame: pd.DataFrame, notes: list[str]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ lazy from fitrank.training_rows.expected import (
     Signal,
     SignalProfile,
     expectations,
+    metric_of_model,
 )
 lazy from fitrank.training_rows.hashes import RowHashes, hash_rows, row_hashes
 lazy from fitrank.training_rows.novelty import Novelty, row_count, unseen

@@ -8,7 +8,8 @@ import numpy as np
 lazy import pandas as pd
 
 from fitrank.decisions import Calibration, Constraint, Scaling
-from fitrank.metrics import Output
+from fitrank.errors import ConfigError
+from fitrank.metrics import Metric, Output
 from fitrank.ranking import Interval
 from fitrank.training_rows.profile import clumping
 lazy from fitrank.decisions import Samples, fit_calibrations, fit_scalings
@@ -66,6 +67,17 @@ class Expected:
     metric: str
     interval: Interval
     fold_scores: tuple[float, ...] = ()
+
+
+def metric_of_model(name: str) -> Metric:
+    """A saved model has only the name of a metric that was registered for its run."""
+    try:
+        return get_metric(name)
+    except ConfigError:
+        raise ConfigError(
+            f'"{name}" was registered in Python, and a model does not hold its function. '
+            "Call register_metric as the run did, and do this from Python."
+        ) from None
 
 
 @dataclass(frozen=True)
