@@ -10,7 +10,7 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 
-from fitrank.search import pools, scheduler
+from fitrank.search import Budget, pools, scheduler
 
 MODELS = [
     {"name": "logistic_regression", "params": {"C": [1e-6, 0.1, 1]}},
@@ -166,3 +166,9 @@ def test_a_budget_gives_up_an_endless_first_candidate_for_the_next():
         generated.numbers(), models, evaluation=evaluation, project={"n_jobs": 2}
     )
     assert results.verdict().winner == "Fragile"
+
+
+def test_a_budget_keeps_back_the_final_fits_of_a_blends_members():
+    fold_s, final_fits = [1.0, 2.0, 3.0, 50.0], 5
+    alone, blended = (Budget(20, 100, 0, final_fits, n).search_end(fold_s, 1) for n in (1, 3))
+    assert blended < 100 - final_fits * sum(fold_s[:3]) < alone

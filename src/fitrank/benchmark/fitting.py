@@ -12,6 +12,8 @@ from fitrank.search import Budget, Fitter, Problem, Progress
 # The verdict, saving and the report, on top of what grows with the rows.
 _CLOSING_S = 1.2
 _CLOSING_S_A_ROW = 4e-6
+# A blend is not known until the search ends, so time is kept back for this many of the leaders.
+_BLEND_MEMBERS = 3
 
 
 def fitter_for(
@@ -93,7 +95,7 @@ def _budget(plan: Plan, started: float) -> Budget | None:
     if not (seconds := config.evaluation.time_budget):
         return None
     closing_s = _CLOSING_S + _CLOSING_S_A_ROW * len(plan.dataset)
-    further = sum(len(scenario.splits.folds) for scenario in plan.scenarios)
-    return Budget(
-        seconds, started + seconds, closing_s, 1 + (config.output.refit == "all") + further
-    )
+    further = sum(len(fit) for scenario in plan.scenarios for fit, _ in scenario.splits.folds)
+    final_fits = 1 + (config.output.refit == "all") + further / len(plan.scoring.splits.train)
+    members = _BLEND_MEMBERS if config.evaluation.blend else 1
+    return Budget(seconds, started + seconds, closing_s, final_fits, members)

@@ -1,7 +1,7 @@
 """How much of a time budget the search may still use, and on what."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from time import monotonic
 
@@ -28,16 +28,30 @@ _SHORT_JOB_S = 1.5
 
 @dataclass(frozen=True)
 class Budget:
-    """`end` is on the monotonic clock. `closing_s` covers the verdict, saving and the report."""
+    """`end` is on the monotonic clock. `closing_s` covers the verdict, saving and the report.
+
+    After the search, each of the winner's `members` takes as long as `final_fits` fits on all the
+    training rows.
+    """
 
     seconds: float
     end: float
     closing_s: float
-    final_fits: int = 1
+    final_fits: float = 1
+    members: int = 1
 
     @property
     def fits_end(self) -> float:
         return self.end - self.closing_s
+
+    def search_end(self, ranked_s: Sequence[float], n_workers: int) -> float:
+        """`ranked_s` has a fold's seconds for each candidate that has finished, the best first."""
+        leaders_s, others_s = ranked_s[: self.members], ranked_s[self.members :]
+        needed_s = sum(leaders_s) * self.final_fits
+        essential = _FINAL_FIT * max(*leaders_s, needed_s / n_workers)
+        everyone = _FINAL_FIT * (needed_s + sum(others_s)) / n_workers
+        fits = max(essential, min(everyone, _SHARE_FOR_THE_REST * self.seconds))
+        return self.fits_end - fits - min(_SAVING * sum(leaders_s), _LONGEST_SAVE_S)
 
 
 class Timekeeper:
@@ -61,12 +75,8 @@ class Timekeeper:
     def deadline(self) -> float:
         if not self._best:
             return math.inf
-        budget, n_workers = self._budget, max(1, self._pool.size)
-        leader_s, *others_s = (seconds for _, seconds in sorted(self._best.values(), reverse=True))
-        essential = _FINAL_FIT * leader_s * math.ceil(budget.final_fits / n_workers)
-        everyone = _FINAL_FIT * (leader_s * budget.final_fits + sum(others_s)) / n_workers
-        fits = max(essential, min(everyone, _SHARE_FOR_THE_REST * budget.seconds))
-        return budget.fits_end - fits - min(_SAVING * leader_s, _LONGEST_SAVE_S)
+        ranked_s = [seconds for _, seconds in sorted(self._best.values(), reverse=True)]
+        return self._budget.search_end(ranked_s, max(1, self._pool.size))
 
     def admits(self, batch: Batch, fold: int) -> bool:
         """Whether a batch's job for this fold is worth starting."""
