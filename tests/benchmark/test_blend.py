@@ -1,6 +1,7 @@
 """The blend is ranked, saved, ranked again and explained like any model."""
 
 import json
+import re
 
 import generated
 import numpy as np
@@ -72,6 +73,9 @@ def test_the_verdict_says_what_a_tied_single_model_costs_to_run(table):
     verdict, said = results.verdict(), " ".join(repr(results).split())
     assert verdict.winner == "blend" and len(verdict.tied) > 1
     assert "alone is tied with it, and takes" in said and "µs to predict a row" in said
+    assert (
+        sum(map(int, re.findall(r"(\d+)%", said.partition("mean of")[2].partition(".")[0]))) == 100
+    )
 
 
 def test_out_of_fold_predictions_are_in_the_users_own_labels():

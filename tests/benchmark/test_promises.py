@@ -190,6 +190,16 @@ def test_the_race_ranks_a_naive_forecast_however_far_behind():
     assert generated.ranked(results).index.tolist() == models
 
 
+def test_a_forecast_is_set_against_the_best_naive_one():
+    table, models = structured.shops(), ["seasonal_trend", "seasonal_naive", "last_value"]
+    for listed, rival in (
+        (models[::2], "Repeating the last value"),
+        (models[1:], "Always answering"),
+    ):
+        results = generated.run(table, listed, time="k", group="s", preprocessing="auto")
+        assert rival in said(results)
+
+
 def test_a_near_copy_of_the_target_gets_a_figure_with_it_and_without():
     table = generated.classes(600)
     table["late"] = np.where(np.arange(600) % 100, table.y, 1 - table.y)

@@ -96,7 +96,7 @@ def test_without_refits_the_same_model_takes_the_new_rule_and_keeps_its_profile(
     before = run("accuracy", models=models)
     again = before.rerank(decision=COSTS, refit=False)
     assert_same(again, run(models=models, decision=COSTS))
-    flagged = [each.best_model().card.expectations.habits[0].mean for each in (before, again)]
+    flagged = [each.best_model().card.expectations.signals[0].mean for each in (before, again)]
     assert flagged[1] > flagged[0] + 0.05
 
 

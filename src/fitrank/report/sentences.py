@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import accumulate, pairwise
 from math import floor, isfinite, log10
 
 from fitrank.decisions import Constraint, Outcome
 from fitrank.errors import key
-from fitrank.ranking import BLEND, Interval
+from fitrank.ranking import BLEND, Entry, Interval
 from fitrank.runs import Run, ScenarioScore, row_label
 
 _MOST_NAMED = 4
+_NAIVE = {"last_value": "Repeating the last value", "seasonal_naive": "Repeating the last season"}
 _LAZY = {
+    **_NAIVE,
     "majority_class": "Always answering the commonest class",
     "random_guess": "Guessing at random",
     "flag_everything": "Flagging every row",
@@ -86,7 +89,7 @@ def _ranking(run: Run) -> Iterator[str]:
     if verdict.saved != verdict.winner:
         yield f"Take {verdict.saved}, which is simpler: it is saved, and the figures are its own."
     elif verdict.recommended != verdict.winner:
-        yield f"Take {verdict.saved}: it is saved, and the figures are its own."
+        yield f"The saved model is {verdict.saved}, and the figures are its own."
     yield from _dropped(run)
 
 
@@ -118,12 +121,15 @@ def _blend(run: Run) -> Iterator[str]:
     verdict, rows = run.verdict, {row_label(row): row for row in run.leaderboard}
     if BLEND not in (verdict.winner, verdict.saved):
         return
-    parts = [f"{label} {weight:.0%}" for label, weight in rows[BLEND]["best_params"].items()]
+    weights = rows[BLEND]["best_params"]
+    # Running totals are rounded, so that the shares add up to 100.
+    totals = pairwise(round(100 * total) for total in accumulate(weights.values(), initial=0))
+    parts = [f"{label} {end - start}%" for label, (start, end) in zip(weights, totals, strict=True)]
     yield f"The blend is a weighted mean of {listed(parts)}."
     singles = [label for label in (verdict.recommended, *verdict.tied) if label != BLEND]
     if singles and all(rows[label]["predict_us"] for label in (singles[0], BLEND)):
         alone, whole = (
-            f"{row['fit_s']:.2g} s to fit and {figure(row['predict_us'], 100)} µs to predict a row"
+            f"{row['fit_s']:.3f} s to fit and {figure(row['predict_us'], 100)} µs to predict a row"
             for row in (rows[singles[0]], rows[BLEND])
         )
         yield f"{singles[0]} alone is tied with it, and takes {alone}; the blend takes {whole}."
@@ -178,10 +184,20 @@ def rows_in_words(scenario: ScenarioScore) -> str:
     }[scenario.kind]
 
 
+def rival(run: Run) -> Entry | None:
+    """What one would do without a model. A forecaster would repeat the past, not its mean."""
+    ranking, sign = run.ranking, run.scoring.metric.sign
+    naive = [each for each in ranking.entries if each.label in _NAIVE and each.status == "ok"]
+    rivals = filter(None, [ranking.best_baseline, *(() if run.saved.label in _NAIVE else naive)])
+    return max(rivals, key=lambda each: sign * (each.score or 0), default=None)
+
+
 def _baseline(run: Run) -> Iterator[str]:
     verdict = run.verdict
-    for label, score in list(_scores(run, "baseline").items())[:1]:
-        lazy = f"{baseline_in_words(run, label)} scores {figure(score, verdict.expected.value)}"
+    if (entry := rival(run)) and (score := entry.score) is not None:
+        lazy = (
+            f"{baseline_in_words(run, entry.label)} scores {figure(score, verdict.expected.value)}"
+        )
         if any(finding.code == "no-better-than-baseline" for finding in verdict.findings):
             lazy += ", and no model is clearly better"
         elif run.scoring.metric.sign * (verdict.expected.value - score) <= 0:
@@ -260,11 +276,14 @@ def _savings(run: Run, summed: Outcome) -> Iterator[str]:
         ends = ((reach.below, "below"), (reach.above, "above"))
         beyond = "".join(f"; {label} wins {side} that" for label, side in ends if label)
         if reach.below and reach.below == reach.above:
-            beyond = f"; {reach.below} wins just beyond either end"
-        yield (
-            f"{run.verdict.winner} stays first for cost ratios from {reach.low:.3g} to "
-            f"{reach.high:.3g} (yours is {reach.ratio:.3g}){beyond}."
+            beyond = f"; {reach.below} wins on either side"
+        where = (
+            f"is first only at your cost ratio of {reach.ratio:.3g}"
+            if reach.low == reach.high
+            else f"stays first for cost ratios from {reach.low:.3g} to {reach.high:.3g} "
+            f"(yours is {reach.ratio:.3g})"
         )
+        yield f"{run.verdict.winner} {where}{beyond}."
 
 
 def _alternatives(run: Run) -> Iterator[str]:
