@@ -131,3 +131,16 @@ def test_the_page_has_a_date_a_direction_and_marks_what_is_real_but_small(result
     assert not found.drift and found.checked_at[:10] in html
     assert "roc_auc (higher is better)" in html and "cost (lower is better)" in html
     assert '<span class="tag">real but small' in html
+
+
+def test_the_estimate_for_new_groups_does_not_trust_what_was_learned_of_the_old():
+    def people(seed):
+        rng, who = np.random.default_rng(seed), np.arange(60).repeat(10)
+        traits = rng.normal(size=(60, 3))[who] + rng.normal(0, 0.01, (600, 3))
+        frame = pd.DataFrame(traits, columns=["a", "b", "c"])
+        return frame.assign(patient_id=[f"p{seed}-{n}" for n in who], y=rng.integers(0, 2, 60)[who])
+
+    knn = [{"name": "knn", "params": {"n_neighbors": [3]}}]
+    trained = train(people(0), knn, "accuracy")
+    assert trained.leaderboard().cv_accuracy[0] > 0.9
+    assert monitor(trained, people(1).drop(columns="y")).estimated.value < 0.7
