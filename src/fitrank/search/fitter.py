@@ -122,10 +122,6 @@ class Fitter:
     def wait_within_budget(self, fits: Sequence[Fit]) -> list[Trial | None]:
         return self._wait(fits, self._budget.fits_end if self._budget else math.inf)
 
-    def when_idle(self, chore: Callable[[], object]) -> None:
-        """Call this in the caller's process, if a core should fall idle beside a long fit."""
-        self._scheduler.chores.append(chore)
-
     def _wait(self, fits: Sequence[Fit], deadline: float) -> list[Trial | None]:
         self._scheduler.run(lambda: self._pending.isdisjoint(fits), lambda: deadline)
         return [self._trials.get(fit) for fit in fits]

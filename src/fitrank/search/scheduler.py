@@ -46,14 +46,10 @@ class Request[K]:
 
 
 class Scheduler:
-    """Jobs run in this process for as long as they add up to less than `small_s()` seconds.
-
-    `chores` are done in this process, if a core should fall idle beside a long job.
-    """
+    """Jobs run in this process for as long as they add up to less than `small_s()` seconds."""
 
     def __init__(self, workers: Pool, small_s: Callable[[], float], timeout: float | None) -> None:
         self.workers, self._small_s, self._timeout = workers, small_s, timeout
-        self.chores: list[Callable[[], object]] = []
         self._pool: Pool | ThisProcess = ThisProcess(workers.setup)
         self._queue: list[tuple[tuple[float, ...], int, Request[Any]]] = []
         self._order = count()
@@ -80,8 +76,6 @@ class Scheduler:
                 self._fill(spare)
             if until() or not self._running:
                 break
-            if self.chores and self._is_idle_beside_long_job():
-                self.chores.pop(0)()
             self._pool.wait(list(self._running), max(0, min(_TICK_S, deadline() - monotonic())))
             for future in [future for future in self._running if future.done()]:
                 self._collect(future)
