@@ -202,12 +202,12 @@ def test_a_forecast_is_set_against_the_best_naive_one():
 
 def test_a_near_copy_of_the_target_gets_a_figure_with_it_and_without():
     table = generated.classes(600)
-    table["late"] = np.where(np.arange(600) % 100, table.y, 1 - table.y)
+    table["late"] = np.where(np.arange(600) % 40, table.y, 1 - table.y)
     results = generated.run(table, ["logistic_regression"])
     without = results.verdict().scenarios[-1]
     excluded = generated.run(table, ["logistic_regression"], exclude=["late"]).verdict()
     assert (without.kind, without.columns) == ("without", ("late",))
-    assert results.verdict().expected.value > 0.97
+    assert results.verdict().expected.value > 0.95
     assert without.score.value == pytest.approx(excluded.expected.value, abs=0.02)
     assert 'That is with "late". Fitted without, expect about' in said(results)
 

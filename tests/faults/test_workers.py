@@ -116,6 +116,34 @@ def test_ctrl_c_stops_the_run_even_if_the_fit_swallows_it(monkeypatch):
         signal.signal(signal.SIGINT, previous)
 
 
+SCRIPT = """
+import os
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+import fitrank
+
+ANSWER = 1
+
+class Own(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_, self.pid_ = np.unique(y), os.getpid()
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.classes_[ANSWER])
+
+print("start")
+rows = {"x": np.arange(40.0), "y": ["a", "b"] * 20}
+results = fitrank.Benchmark(rows, "y", models=[Own()], project={"n_jobs": 2},
+                            evaluation={"cv": 2}, output={"report": False}).run()
+model = fitrank.load_model(results.export("out"), trust=[Own])
+print(type(results.best_model().pipeline[-1]) is Own, model.pipeline[-1].pid_ != os.getpid())
+print(model.predict(rows)[0])
+ANSWER = 0
+print(model.predict(rows)[0])
+"""
+
+
 def test_a_script_with_its_own_class_and_no_main_guard_runs_once_and_quietly(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     with python("-W", "error::ResourceWarning", "script.py", cwd=tmp_path) as run:

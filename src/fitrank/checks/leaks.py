@@ -13,7 +13,7 @@ _SAMPLE_CELLS = 3_000_000
 _ROWS_PER_CLASS = 200
 # Shares of the target's variation that a column leaves unexplained.
 _WORTH_A_LOOK = 0.8
-_SUSPECT_FOR_CLASSES = 0.15
+_SUSPECT_FOR_CLASSES, _SUSPECT_FOR_LABELS = 0.15, 0.3
 _SUSPECT_FOR_NUMBERS = 0.02
 
 
@@ -102,7 +102,10 @@ def _single_columns(
         expected, left = by_chance * apart.sum(), steps[apart].sum()
         if shares is not None:
             left = max(left - np.count_nonzero(shares) + 1, 0)
-            suspect = left + 2 * np.sqrt(left) + 6 <= _SUSPECT_FOR_CLASSES * expected
+            # A measurement may well part the classes. A column with a value for each is a label.
+            like_labels = len(np.unique(x[~np.isnan(x)])) == len(shares)
+            most = _SUSPECT_FOR_LABELS if like_labels else _SUSPECT_FOR_CLASSES
+            suspect = left + 2 * np.sqrt(left) + 6 <= most * expected
         else:
             suspect = apart.sum() >= 20 and left <= _SUSPECT_FOR_NUMBERS * expected
             # A slow series is smooth in any column that tracks time, without following it.

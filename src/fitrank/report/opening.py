@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fitrank.decisions import Constraint
-from fitrank.ranking import Entry
 from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone, clipped
 from fitrank.report.mistake_charts import class_names, promises_harder_rows
 from fitrank.report.prices import prices_in_words
-from fitrank.report.sentences import baseline_in_words, caveats, figure, listed, rows_in_words
+from fitrank.report.sentences import (
+    baseline_in_words,
+    caveats,
+    figure,
+    listed,
+    rival_of,
+    rows_in_words,
+)
 from fitrank.runs import Run
 
 type Tile = tuple[str, str, str]
@@ -18,10 +24,6 @@ _LIMITS = frozendict(
     recall="At least {} of the cases are to be caught.",
     precision="At least {} of the flags are to be right.",
     flag_rate="At most {} of the rows are to be flagged.",
-)
-_NAIVE = frozendict(
-    last_value="Repeating the last value",
-    seasonal_naive="Repeating the last season",
 )
 
 
@@ -45,7 +47,7 @@ def opening(run: Run) -> Opening:
     tone, word, reason = _confidence(run)
     title = f"Use {model} to predict “{target}”"
     if not proven:
-        naive = (rival := _rival(run)) and rival.label in _NAIVE
+        naive = (rival := rival_of(run)) and not rival.candidate.baseline
         blind = "a naive forecast" if naive else "a blind answer"
         title = f"No model clearly beats {blind} for “{target}”"
     meaning = "" if metric.needs_costs else f"{metric.name}: {metric.summary}"
@@ -65,22 +67,15 @@ def _found(run: Run, code: str) -> bool:
     return any(finding.code == code for finding in run.verdict.findings)
 
 
-def _rival(run: Run) -> Entry | None:
-    """What one would do without a model. A forecaster would repeat the past, not its mean."""
-    ranking, sign = run.ranking, run.scoring.metric.sign
-    naive = [each for each in ranking.entries if each.label in _NAIVE and each.status == "ok"]
-    rivals = filter(None, [ranking.best_baseline, *(() if run.saved.label in _NAIVE else naive)])
-    return max(rivals, key=lambda each: sign * (each.score or 0), default=None)
-
-
 def _beats_rival(run: Run) -> bool:
     """The finding judges rows like the folds'. On harder ones, the whole interval must be ahead."""
-    rival, expected, sign = _rival(run), run.verdict.expected, run.scoring.metric.sign
+    rival, expected, sign = rival_of(run), run.verdict.expected, run.scoring.metric.sign
     if _found(run, "no-better-than-baseline") or (rival and rival.label in run.verdict.tied):
         return False
     if not rival or rival.score is None:
         return True
-    scores = (expected.low, expected.high) if promises_harder_rows(run) else (expected.value,)
+    harder = promises_harder_rows(run) or run.scoring.splits.ordered
+    scores = (expected.low, expected.high) if harder else (expected.value,)
     return all(sign * (score - rival.score) > 0 for score in scores)
 
 
@@ -118,7 +113,7 @@ def _decision(run: Run) -> Iterator[str]:
 
 
 def _figures(run: Run) -> Iterator[Tile]:
-    metric, expected, rival = run.scoring.metric, run.verdict.expected, _rival(run)
+    metric, expected, rival = run.scoring.metric, run.verdict.expected, rival_of(run)
     value, low, high = (figure(x, expected.value) for x in vars(expected).values())
     kinds = (each for each in run.verdict.scenarios if each.kind in ("new_groups", "later"))
     rows = next((rows_in_words(each) for each in kinds if each.score == expected), "on new rows")
@@ -127,7 +122,7 @@ def _figures(run: Run) -> Iterator[Tile]:
     name = re.sub(r"\b(roc|auc|f1|r2|wape|mase)\b", lambda found: found[0].upper(), name)
     yield f"Expected {name}", value, reach
     if rival and rival.score is not None:
-        told = f"{_NAIVE.get(rival.label) or baseline_in_words(run, rival.label)}."
+        told = f"{baseline_in_words(run, rival.label)}."
         if not metric.greater_is_better and 0 <= expected.value < rival.score:
             saves = "saves" if metric.needs_costs else "lowers that by"
             told += f" The model {saves} about {1 - expected.value / rival.score:.0%}."
@@ -171,7 +166,7 @@ def _test(run: Run) -> Iterator[str]:
 
 
 def _comparison(run: Run) -> Strips | None:
-    expected, rival = run.verdict.expected, _rival(run)
+    expected, rival = run.verdict.expected, rival_of(run)
     if not rival or rival.score is None:
         return None
     strips = [

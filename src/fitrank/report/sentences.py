@@ -184,7 +184,7 @@ def rows_in_words(scenario: ScenarioScore) -> str:
     }[scenario.kind]
 
 
-def rival(run: Run) -> Entry | None:
+def rival_of(run: Run) -> Entry | None:
     """What one would do without a model. A forecaster would repeat the past, not its mean."""
     ranking, sign = run.ranking, run.scoring.metric.sign
     naive = [each for each in ranking.entries if each.label in _NAIVE and each.status == "ok"]
@@ -194,7 +194,7 @@ def rival(run: Run) -> Entry | None:
 
 def _baseline(run: Run) -> Iterator[str]:
     verdict = run.verdict
-    if (entry := rival(run)) and (score := entry.score) is not None:
+    if (entry := rival_of(run)) and (score := entry.score) is not None:
         lazy = (
             f"{baseline_in_words(run, entry.label)} scores {figure(score, verdict.expected.value)}"
         )
