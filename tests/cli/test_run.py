@@ -1,6 +1,8 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import generated
 import pandas as pd
@@ -60,7 +62,7 @@ def test_a_run_prints_its_summary_and_writes_the_results_folder(folder, capsys):
     assert verdict["winner"] == board.model[0] and verdict["threshold"] is None
     assert verdict["expected"]["low"] < verdict["expected"]["value"] < verdict["expected"]["high"]
     assert len(pd.read_csv(results / "trials.csv")) == (6 + 3) * 5
-    assert json.loads((results / "metadata.json").read_text())["format"] == 1
+    assert json.loads((results / "metadata.json").read_text())["format"] == 2
 
 
 def test_two_runs_in_one_second_get_two_folders_and_a_full_one_is_refused(folder, capsys):
@@ -100,11 +102,61 @@ def test_bad_input_gets_a_message_and_its_exit_code(folder, capsys, config, code
 
 @pytest.mark.parametrize(
     "arguments",
-    ["run", "run c.yaml --nope", "fly", "run t.csv", "run c.yaml --metric f1", "list cats"],
+    ["run", "run c.yaml --nope", "fly", "run t.csv", "run c.yaml --metric", "list cats"],
 )
 def test_a_usage_error_exits_with_1(arguments, capsys):
     assert invoke(arguments.split()) == 1
     assert capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [
+        ("t.csv", "--test later.csv"),
+        ("t.csv", "--test t.db --query later"),
+        ("t.db", "--test later.csv --query early"),
+    ],
+)
+def test_options_name_the_test_rows_the_weight_and_the_query(folder, capsys, path, options):
+    table = generated.classes(130).assign(w=lambda rows: 1 + rows.index % 3)
+    table[:90].to_csv("t.csv", index=False)
+    table[90:].to_csv("later.csv", index=False)
+    with closing(sqlite3.connect("t.db")) as database:
+        table[:90].to_sql("early", database, index=False)
+        table[90:].to_sql("later", database, index=False)
+    config = CONFIG.replace("t.csv", path).replace("knn, ", "")
+    (folder / "c.yaml").write_text(config + "evaluation: {cv: 2, primary_metric: f1_macro}")
+    assert invoke(f"run c.yaml {options} --weight w --metric accuracy --out run".split()) == 0
+    assert "90 training rows, 40 test rows, 6 columns" in capsys.readouterr().err
+    assert invoke(["predict", "run", "later.csv", "-o", "out.csv"]) == 0
+    later, board = pd.read_csv("out.csv"), pd.read_csv("run/leaderboard.csv").set_index("model")
+    expected = later.w[later.prediction == later.y].sum() / later.w.sum()
+    assert board.test_accuracy["naive_bayes"] == pytest.approx(expected)
+    assert "test_f1_macro" not in board
+
+
+@pytest.mark.parametrize("command", ["report {}", "rerank {} --metric f1", "predict {} t.csv"])
+@pytest.mark.parametrize("url", ["ann:s3cret@127.0.0.1/shop", "127.0.0.1/shop?password=s3cret"])
+def test_a_url_in_the_place_of_a_folder_is_shown_without_its_password(capsys, command, url):
+    assert invoke(command.format(f"postgresql://{url}").split()) == 2
+    shown = capsys.readouterr().err
+    assert "127.0.0.1/shop" in shown and "s3cret" not in shown
+
+
+def test_a_password_with_an_at_sign_gets_the_way_to_write_it(capsys):
+    assert invoke(["run", "postgresql://ann:s3cret@x@127.0.0.1:5/shop", "--target", "y"]) == 1
+    shown = capsys.readouterr().err
+    assert "127.0.0.1:5/shop is not a database URL" in shown and "%40" in shown
+    assert "s3cret" not in shown
+
+
+def test_report_replaces_a_page_of_the_users_only_by_force(folder):
+    assert invoke(["run", "c.yaml", "--out", "run"]) == invoke(["report", "run"]) == 0
+    (page := folder / "run/report.html").write_text("<!doctype html>My notes")
+    assert invoke(["report", "run"]) == 1
+    assert page.read_text().endswith("My notes")
+    assert invoke(["report", "run", "--force"]) == 0
+    assert "My notes" not in page.read_text()
 
 
 def test_validate_fits_and_writes_nothing(folder, capsys, monkeypatch):

@@ -11,7 +11,7 @@ from fitrank.benchmark.scoring import settle_scoring, unknown_metrics
 from fitrank.config import Config, Problems, Source, changed
 from fitrank.data import Dataset, Roles, infer_task, make_dataset, make_target, role_problems
 from fitrank.errors import ConfigError, DataError, nearest
-from fitrank.tables import ReadOptions, Table, load_dataset, read_table
+from fitrank.tables import ReadOptions, Table, is_database, load_dataset, read_table
 lazy from fitrank.benchmark.choices import model_problems
 
 
@@ -95,18 +95,22 @@ def _read_source(config: Config, rows: Any, like: Table | None = None) -> Table:
     data, roles = config.data, _roles_of(config)
     if rows is None and data.dataset:
         return load_dataset(data.dataset)
+    source = data.path if rows is None else rows
+    # Beside a training file, the query is for the test table's database.
+    test = config.evaluation.test_data
+    is_for_test = rows is None and test and is_database(test) and not is_database(source)
     options = ReadOptions(
         missing=data.missing,
         encoding=data.encoding,
         sheet=data.sheet,
         types=data.types,
         target=data.target,
-        query=data.query,
+        query=None if is_for_test else data.query,
         task=config.task,
     )
     needed = {*roles.special.values(), *side_columns(config)}
     return read_table(
-        data.path if rows is None else rows,
+        source,
         options,
         like=[column for column in like.columns if column.name != data.fold] if like else (),
         ignore=set(roles.exclude) - needed,

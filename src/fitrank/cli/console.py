@@ -1,11 +1,13 @@
 """Messages, which go to stderr, and the options that say how many there are."""
 
 import logging
+import re
 from typing import Annotated
 
 import typer
 
 from fitrank.errors import printable
+lazy from fitrank.tables import without_password
 
 log = logging.getLogger("fitrank")
 
@@ -31,10 +33,15 @@ Trust = Annotated[
 ]
 
 
+def fit_to_show(message: str) -> str:
+    """Without control characters, or the password of a URL that was typed in a path's place."""
+    message = re.sub(r"\b[A-Za-z]\w+:/\S+", lambda url: without_password(url[0]), message)
+    return printable(message, keep="\n")
+
+
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        message = self.format(record)
-        typer.echo(printable(message, keep="\n"), err=True)
+        typer.echo(fit_to_show(self.format(record)), err=True)
 
 
 def start_logging() -> None:

@@ -74,8 +74,8 @@ def _parse(sql: Any, url: str, source: str) -> Any:
         address = sql.make_url(re.sub("^postgres(?=[:+])", "postgresql", url))
     except sql.exc.ArgumentError, ValueError:
         raise ConfigError(
-            f"{source} is not a database URL such as postgresql://user:password@host/name. "
-            "In a password, write @ as %40."
+            f"{source} is not a database URL such as postgresql://host/name. "
+            "In a user's name or a password, write an at sign as %40."
         ) from None
     if address.get_backend_name() == "postgresql" and "connect_timeout" not in address.query:
         return address.update_query_dict({"connect_timeout": "20"})
