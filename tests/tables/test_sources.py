@@ -135,3 +135,10 @@ def test_text_and_dicts_are_read_and_written_without_pandas(tmp_path):
     """
     printed = subprocess.check_output([sys.executable, "-c", script, path], text=True)
     assert printed.splitlines()[1] == '"1,5",13/02/25 8:30,YES,"a;b",1.5,2025-02-13 08:30:00,yes'
+
+
+@pytest.mark.parametrize(("last", "kind"), [("007", "text"), ("0", "number"), ("", "number")])
+def test_a_leading_zero_in_the_last_block_makes_codes(tmp_path, monkeypatch, last, kind):
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 100)
+    (path := tmp_path / "a.csv").write_text("n,k\n" + "10,a\n,a\n0,a\n" * 200 + f"{last},a\n")
+    assert read_table(path).columns[0].kind == kind

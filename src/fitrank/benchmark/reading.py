@@ -98,7 +98,7 @@ def _read_source(config: Config, rows: Any, like: Table | None = None) -> Table:
     source = data.path if rows is None else rows
     # Beside a training file, the query is for the test table's database.
     test = config.evaluation.test_data
-    is_for_test = rows is None and test and is_database(test) and not is_database(source)
+    is_for_test = rows is None and test and is_database(test) and not is_database(str(source))
     options = ReadOptions(
         missing=data.missing,
         encoding=data.encoding,

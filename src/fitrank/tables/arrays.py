@@ -24,6 +24,14 @@ def text(word: str) -> pa.Scalar:
     return texts([word])[0]
 
 
+def text_buffers(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Where each cell starts and the last one ends, and the bytes. Neither is a copy."""
+    _, offsets, content = cells.buffers()
+    kind = np.int64 if cells.type == TEXT else np.int32
+    ends = np.frombuffer(offsets, kind, cells.offset + len(cells) + 1)
+    return ends[cells.offset :], np.frombuffer(content or b"", np.uint8)
+
+
 def to_arrow(values: np.ndarray) -> pa.Array:
     """Numbers, bools, dates or durations. NaN and NaT become null."""
     if values.dtype == bool:

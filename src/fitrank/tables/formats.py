@@ -19,7 +19,7 @@ lazy from xlsxwriter import Workbook
 lazy from xlsxwriter.exceptions import FileCreateError
 
 from fitrank.errors import DataError
-from fitrank.tables.arrays import TEXT, text, texts
+from fitrank.tables.arrays import TEXT, text, text_buffers, texts
 from fitrank.tables.cells import as_text, spell
 
 SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1
@@ -73,9 +73,8 @@ def _concatenate(*parts: pa.Array | str) -> pa.Array:
 
 def _bytes(cells: pa.LargeStringArray) -> memoryview:
     """The cells end to end, without a copy."""
-    _, offsets, content = cells.buffers()
-    ends = np.frombuffer(offsets, np.int64, len(cells) + 1, cells.offset * 8)
-    return memoryview(content or b"")[ends[0] : ends[-1]]
+    ends, content = text_buffers(cells)
+    return content[ends[0] : ends[-1]].data
 
 
 def write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
