@@ -18,12 +18,11 @@ lazy from fitrank.models.fitting import (
     fit_pipeline,
     fit_step,
     fit_together,
-    gives_margins,
 )
 lazy from fitrank.models.grids import MAX_SETTINGS, settings_of
 lazy from fitrank.models.identity import TRANSIENT, describe
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
-lazy from fitrank.models.outputs import Answers, to_output
+lazy from fitrank.models.outputs import over_all_classes
 lazy from fitrank.models.reductions import (
     REDUCTIONS,
     at_full_size,

@@ -12,7 +12,7 @@ import numpy as np
 lazy from sklearn.pipeline import Pipeline
 
 from fitrank.errors import import_extra
-from fitrank.models.outputs import Answers
+from fitrank.metrics import Output
 from fitrank.models.preprocessing import Form, Steps
 from fitrank.models.sample import Sample
 
@@ -57,7 +57,7 @@ class Sharing:
     axes: Collection[str]
     safe: Collection[str]
     applies: Callable[[Any], bool]
-    run: Callable[[Sequence[Any], Sample], Iterator[Answers]]
+    run: Callable[[Sequence[Any], Sample], Iterator[Output]]
     apart: Collection[str] = ()
 
     def suits(self, estimator: Any) -> bool:
@@ -137,7 +137,7 @@ class Family:
 
     sharing: Sharing | None = None
     stopping: Stopping | None = None
-    answers: Callable[[Any, Any], Answers | None] = lambda classifier, X: None
+    output: Callable[[Any, Any], Output | None] = lambda classifier, X: None
     """All that a fitted classifier says about some rows, where one prediction gives it."""
     stored: Callable[[Any], Any] | None = None
     """Turns a fitted estimator into the plain numbers that a saved model holds."""
@@ -171,12 +171,6 @@ class Family:
         if self.basis:
             estimator = Pipeline([*self.basis(task), ("linear", estimator)])
         return estimator, self.grids[task]
-
-
-def most_probable(classifier: Any, X: Any) -> Answers:
-    """For a classifier that predicts the class of highest probability."""
-    probabilities = np.asarray(classifier.predict_proba(X), dtype=float)
-    return Answers.most_probable(probabilities[:, : len(classifier.classes_)])
 
 
 def is_count(value: Any) -> bool:

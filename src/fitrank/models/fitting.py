@@ -13,9 +13,8 @@ lazy from sklearn.calibration import CalibratedClassifierCV
 
 from fitrank.metrics import Output
 from fitrank.models.families import declared
-from fitrank.models.family import most_probable
 from fitrank.models.identity import takes_codes
-from fitrank.models.outputs import Answers, to_output
+from fitrank.models.outputs import most_probable, over_all_classes
 from fitrank.models.preprocessing import Encoder
 from fitrank.models.sample import Sample
 from fitrank.models.settings import CALIBRATION_FOLDS, Part, Setting, make_settings
@@ -44,8 +43,8 @@ class Fitted:
         model = self.pipeline.steps[-1][1]
         if self.classes is None:
             return Output(np.asarray(model.predict(X), dtype=float).reshape(X.shape[0]))
-        answers = _classify(model, X, self.classes[self.present])
-        return to_output(answers, self.present, len(self.classes))
+        own = _classify(model, X, self.classes[self.present])
+        return over_all_classes(own, self.present, len(self.classes))
 
 
 def fit_step(part: Part, sample: Sample) -> tuple[Any, Any]:
@@ -83,20 +82,18 @@ def _safe_from(part: Part, sample: Sample) -> Sample:
     return deepcopy(sample) if part.writes_to_input else sample
 
 
-def fit_together(settings: Sequence[Setting], sample: Sample) -> Iterator[Answers]:
+def fit_together(settings: Sequence[Setting], sample: Sample) -> Iterator[Output]:
     """The answers of settings that share a key. If this raises, fit them one by one."""
     first = settings[0]
     sharing = declared(first.model.estimator).sharing
     assert sharing and first.shares
-    estimators, sample = (
-        [each.model.estimator for each in settings],
-        _safe_from(first.model, sample),
-    )
+    estimators = [each.model.estimator for each in settings]
+    sample = _safe_from(first.model, sample)
     if not first.target:
         return sharing.run(estimators, sample)
     units = ScaledTarget(None, first.target)
     found = sharing.run(estimators, replace(sample, y=units.scaled(sample.y)))
-    return (Answers(units.restored(answers.predicted)) for answers in found)
+    return (Output(units.restored(each.predicted)) for each in found)
 
 
 def fit_model(setting: Setting, sample: Sample) -> tuple[Any, int | None]:
@@ -156,19 +153,15 @@ def fit_pipeline(
     return Fitted(Pipeline([*fitted, (name, fit_model(setting, sample)[0])]), classes, present)
 
 
-def gives_margins(model: Any) -> bool:
-    return hasattr(model, "decision_function")
-
-
-def _classify(model: Any, X: Any, labels: np.ndarray) -> Answers:
-    if answers := declared(model).answers(model, X):
-        return answers
+def _classify(model: Any, X: Any, labels: np.ndarray) -> Output:
+    if (output := declared(model).output(model, X)) is not None:
+        return output
     if type(model) is CalibratedClassifierCV:
         return most_probable(model, X)
     probabilities = margins = None
     if hasattr(model, "predict_proba"):
         probabilities = np.asarray(model.predict_proba(X), dtype=float)
-    if gives_margins(model):
+    if hasattr(model, "decision_function"):
         margins = np.asarray(model.decision_function(X), dtype=float)
     predicted = np.asarray(model.predict(X)).reshape(X.shape[0])
     if not takes_codes(model):
@@ -176,4 +169,4 @@ def _classify(model: Any, X: Any, labels: np.ndarray) -> Answers:
         if (labels[codes] != predicted).any():
             raise ValueError("it predicted a class that it was not fitted on")
         predicted = codes
-    return Answers(predicted.astype(np.intp), probabilities, margins)
+    return Output(predicted.astype(np.intp), probabilities, margins)

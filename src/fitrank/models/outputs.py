@@ -1,41 +1,40 @@
-"""A model's answers, over the classes that it saw, and its output over all the classes."""
+"""An estimator's output, which is over the classes that it saw until it is widened to all."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 lazy from scipy.special import expit, softmax
 
-lazy from fitrank.metrics import Output
+from fitrank.metrics import Output
 
 _NEVER = -1e30
 
 
-@dataclass(frozen=True)
-class Answers:
-    predicted: np.ndarray
-    probabilities: np.ndarray | None = None
-    margins: np.ndarray | None = None
-
-    @staticmethod
-    def most_probable(probabilities: np.ndarray) -> Answers:
-        return Answers(probabilities.argmax(axis=1), probabilities)
-
-    @staticmethod
-    def of_log_odds(margins: np.ndarray, *, tie: int = 0) -> Answers:
-        """From a booster's margins under log loss. Of two classes, `tie` wins at even odds."""
-        if margins.size > len(margins):
-            return Answers(margins.argmax(axis=1), softmax(margins, axis=1), margins)
-        margins = margins.ravel()
-        predicted, chance = margins >= 0 if tie else margins > 0, expit(margins)
-        return Answers(predicted.astype(np.intp), np.column_stack([1 - chance, chance]), margins)
+def of_probabilities(probabilities: np.ndarray) -> Output:
+    return Output(probabilities.argmax(axis=1), probabilities)
 
 
-def to_output(answers: Answers, present: np.ndarray | None, n_classes: int) -> Output:
+def of_log_odds(margins: np.ndarray, *, tie: int = 0) -> Output:
+    """From a booster's margins under log loss. Of two classes, `tie` wins at even odds."""
+    if margins.size > len(margins):
+        return Output(margins.argmax(axis=1), softmax(margins, axis=1), margins)
+    margins = margins.ravel()
+    predicted, chance = margins >= 0 if tie else margins > 0, expit(margins)
+    return Output(predicted.astype(np.intp), np.column_stack([1 - chance, chance]), margins)
+
+
+def most_probable(classifier: Any, X: Any) -> Output:
+    """For a classifier that predicts the class of highest probability."""
+    probabilities = np.asarray(classifier.predict_proba(X), dtype=float)
+    return of_probabilities(probabilities[:, : len(classifier.classes_)])
+
+
+def over_all_classes(own: Output, present: np.ndarray | None, n_classes: int) -> Output:
     """`present` holds the codes of the classes that the model saw, and is None in regression."""
     if present is None:
-        return Output(answers.predicted)
-    predicted = present.astype(np.int16 if n_classes < 2**15 else np.int32)[answers.predicted]
-    probabilities, margins = answers.probabilities, answers.margins
+        return own
+    predicted = present.astype(np.int16 if n_classes < 2**15 else np.int32)[own.predicted]
+    probabilities, margins = own.probabilities, own.margins
     if margins is not None:
         if margins.size == len(predicted) and len(present) == 2:
             margins = margins.ravel()

@@ -20,7 +20,7 @@ from fitrank.predictor.model import Model
 from fitrank.predictor.model_file import open_model
 from fitrank.predictor.refusals import count_rows
 from fitrank.tables import Values, quoted, to_frame
-lazy from fitrank.models import fit_pipeline, gives_margins
+lazy from fitrank.models import fit_pipeline
 lazy from fitrank.predictor.trust import Trust
 lazy from fitrank.tables import read_table
 lazy from fitrank.training_rows import profile_columns
@@ -169,7 +169,7 @@ def _gives_probabilities(model: Classifier) -> bool:
 def _gives_margins(model: Classifier) -> bool:
     if model.__sklearn_is_fitted__():
         return len(model.members) == 1 and model.members[0].gives[1]
-    return gives_margins(model.pipeline[-1])
+    return hasattr(model.pipeline[-1], "decision_function")
 
 
 class Classifier(ClassifierMixin, Estimator):

@@ -11,7 +11,7 @@ lazy from sklearn.pipeline import Pipeline
 
 from fitrank.metrics import Output
 from fitrank.tables import Values, to_frame
-lazy from fitrank.models import Answers, Fitted, gives_margins, to_output
+lazy from fitrank.models import Fitted, over_all_classes
 lazy from fitrank.models.stored import (
     StoredPipeline,
     restored_pipeline,
@@ -45,7 +45,7 @@ class Member:
         if self.stored:
             return self.stored.learner.gives
         last = self.pipeline[-1]
-        return hasattr(last, "predict_proba"), gives_margins(last)
+        return hasattr(last, "predict_proba"), hasattr(last, "decision_function")
 
     def output(self, inputs: Values) -> Output:
         if self.stored:
@@ -58,7 +58,7 @@ class Member:
         own = self.stored.learner.output(scores)
         if self.classes is None:
             return own
-        return to_output(Answers(**own.arrays()), self.present, len(self.classes))
+        return over_all_classes(own, self.present, len(self.classes))
 
     def as_plain(self, inputs: Values) -> Member:
         """As plain data, if it has such a form and that gives the same answers to these rows."""

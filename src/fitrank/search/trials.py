@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from fitrank.models import Fitted, Setting, fit_model, fit_together, to_output
+from fitrank.models import Fitted, Setting, fit_model, fit_together, over_all_classes
 from fitrank.search.preparation import Preparation
 from fitrank.search.problem import Job, Problem, Trial
 
@@ -38,8 +38,8 @@ def _together(preparation: Preparation, job: Job) -> list[Trial]:
     with _watching() as caught:
         prepared = preparation.prepared(job.split, job.settings[0].steps)
         start = perf_counter()
-        for answers in fit_together(job.settings, prepared.sample):
-            output = to_output(answers, prepared.present, preparation.problem.n_classes)
+        for own in fit_together(job.settings, prepared.sample):
+            output = over_all_classes(own, prepared.present, preparation.problem.n_classes)
             trials.append(Trial("ok", output, converged=_converged(caught)))
     return [replace(trial, fit_s=(perf_counter() - start) / len(trials)) for trial in trials]
 

@@ -10,8 +10,9 @@ lazy from sklearn.base import clone
 lazy from sklearn.utils import check_array
 
 from fitrank.errors import ConfigError
+from fitrank.metrics import Output
 from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
-from fitrank.models.outputs import Answers
+from fitrank.models.outputs import of_log_odds
 from fitrank.models.sample import Sample
 from fitrank.models.stored.ensembles import gradient_boosting, hist_gradient_boosting
 
@@ -21,14 +22,14 @@ _AUTOMATIC_ROWS = 10_000
 _EXACT_TIE, _BINNED_TIE = 1, 0
 
 
-def _exact_stages(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _exact_stages(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     # Splitting reads one column at a time.
     sample = replace(sample, X=check_array(sample.X, dtype=np.float32, order="F"))
     longest = sample.fit(max(models, key=lambda model: model.n_estimators))
     return _stages(longest, [model.n_estimators for model in models], sample, _EXACT_TIE)
 
 
-def _binned_stages(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _binned_stages(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     longest = max(models, key=lambda model: model.max_iter)
     if sample.structured and _stops_by_itself(longest, len(sample.y)):
         _STOPPING.run(longest := clone(longest), sample, sample.y)
@@ -37,7 +38,7 @@ def _binned_stages(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
     return _stages(longest, [model.max_iter for model in models], sample, _BINNED_TIE)
 
 
-def _stages(longest: Any, counts: list[int], sample: Sample, tie: int) -> Iterator[Answers]:
+def _stages(longest: Any, counts: list[int], sample: Sample, tie: int) -> Iterator[Output]:
     stages = longest.staged_decision_function if sample.n_classes else longest.staged_predict
     wanted = {}
     for count, last in enumerate(stages(sample.X_new), 1):
@@ -46,13 +47,13 @@ def _stages(longest: Any, counts: list[int], sample: Sample, tie: int) -> Iterat
     for count in counts:
         # A fit that stopped early has fewer stages, and would have stopped there too.
         raw = wanted.get(count, last)
-        yield Answers.of_log_odds(raw, tie=tie) if sample.n_classes else Answers(raw)
+        yield of_log_odds(raw, tie=tie) if sample.n_classes else Output(raw)
 
 
-def _answers(tie: int, model: Any, X: Any) -> Answers | None:
+def _output(tie: int, model: Any, X: Any) -> Output | None:
     if model.loss != "log_loss":
         return None
-    return Answers.of_log_odds(model.decision_function(X), tie=tie)
+    return of_log_odds(model.decision_function(X), tie=tie)
 
 
 def _stops_by_itself(model: Any, n_rows: int) -> bool:
@@ -116,7 +117,7 @@ GRADIENT_BOOSTING = Family(
         applies=lambda model: is_count(model.n_estimators) and model.loss != "exponential",
         run=_exact_stages,
     ),
-    answers=partial(_answers, _EXACT_TIE),
+    output=partial(_output, _EXACT_TIE),
     stored=gradient_boosting,
 )
 HIST_GRADIENT_BOOSTING = Family(
@@ -141,6 +142,6 @@ HIST_GRADIENT_BOOSTING = Family(
         run=_binned_stages,
     ),
     stopping=_STOPPING,
-    answers=partial(_answers, _BINNED_TIE),
+    output=partial(_output, _BINNED_TIE),
     stored=hist_gradient_boosting,
 )

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 lazy from lightgbm import early_stopping
 
+from fitrank.metrics import Output
 from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
-from fitrank.models.outputs import Answers
+from fitrank.models.outputs import of_log_odds
 from fitrank.models.sample import Sample
 from fitrank.models.stored.boosters import lightgbm
 
@@ -28,22 +29,22 @@ _SAFE = (
 _OTHER_LINKS = ("sigmoid", "objective_type", "app", "application", "loss", "boosting", "boost")
 
 
-def _first_rounds(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _first_rounds(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     longest = sample.fit(max(models, key=lambda model: model.n_estimators))
     for model in models:
         if sample.n_classes:
-            yield _answers(longest, sample.X_new, num_iteration=model.n_estimators)
+            yield _output(longest, sample.X_new, num_iteration=model.n_estimators)
         else:
-            yield Answers(longest.predict(sample.X_new, num_iteration=model.n_estimators))
+            yield Output(longest.predict(sample.X_new, num_iteration=model.n_estimators))
 
 
-def _answers(model: Any, X: Any, **rounds: int) -> Answers:
+def _output(model: Any, X: Any, **rounds: int) -> Output:
     margins = model.decision_function(X, **rounds)
     log_loss = model.objective is None and model.boosting_type == "gbdt" and model.n_classes_ > 1
     if log_loss and model.get_params().keys().isdisjoint(_OTHER_LINKS):
-        return Answers.of_log_odds(margins)
+        return of_log_odds(margins)
     probabilities = model.predict_proba(X, **rounds)[:, : model.n_classes_]
-    return Answers(probabilities.argmax(axis=1), probabilities, margins)
+    return Output(probabilities.argmax(axis=1), probabilities, margins)
 
 
 def _fit_watched(model: Any, fit: Sample, held: Sample, patience: int) -> int:
@@ -89,6 +90,6 @@ LIGHTGBM = Family(
         run=_first_rounds,
     ),
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
-    answers=_answers,
+    output=_output,
     stored=lightgbm,
 )

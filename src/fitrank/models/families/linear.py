@@ -10,8 +10,8 @@ lazy from sklearn.linear_model import enet_path
 lazy from sklearn.utils import check_array
 
 from fitrank.errors import DataError
+from fitrank.metrics import Output
 from fitrank.models.family import Family, Sharing, Size, is_count, is_positive
-from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
 from fitrank.models.stored.linear import linear
 
@@ -39,17 +39,17 @@ def _centred(model: Any, sample: Sample) -> tuple[np.ndarray, np.ndarray, np.nda
     return X, y, X_new - X_mean, y_mean
 
 
-def _ridges(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _ridges(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     """The normal equations, by the products of the columns or of the rows, whichever are fewer."""
     X, y, X_new, y_mean = _centred(models[0], sample)
     wide, unit = X.shape[1] > len(X), 1 if sample.weight is None else sample.weight.mean()
     gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
     for model in models:
         solved = cho_solve(cho_factor(gram + model.alpha / unit * np.eye(len(gram))), right)
-        yield Answers(X_new @ (X.T @ solved if wide else solved) + y_mean)
+        yield Output(X_new @ (X.T @ solved if wide else solved) + y_mean)
 
 
-def _one_gram_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _one_gram_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     """Coordinate descent on the Gram matrix, whose steps no longer grow with the rows.
 
     Each penalty starts from zero, as its own fit would. A warm start would stop elsewhere within
@@ -73,7 +73,7 @@ def _one_gram_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Answers]
             tol=model.tol,
             max_iter=model.max_iter,
         )
-        yield Answers(X_new @ coefficients[:, 0] + y_mean)
+        yield Output(X_new @ coefficients[:, 0] + y_mean)
 
 
 def _solves_directly(model: Any) -> bool:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 lazy from sklearn.base import clone
 
-from fitrank.models.family import Family, Sharing, is_count, most_probable
-from fitrank.models.outputs import Answers
+from fitrank.metrics import Output
+from fitrank.models.family import Family, Sharing, is_count
+from fitrank.models.outputs import most_probable
 from fitrank.models.sample import Sample
 from fitrank.models.stored.neighbours import neighbours
 
 
-def _one_query(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _one_query(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     ks = sorted({model.n_neighbors for model in models})
     if 2 * (ks[-1] + 1) >= len(sample.y):
         raise ValueError("with so few rows, the search algorithm depends on k")
@@ -27,23 +28,23 @@ def _one_query(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
         else:
             nearest[k] = distances[:, :k], rows[:, :k]
     for model in models:
-        answers = _vote(*nearest[model.n_neighbors], model.weights, sample)
-        if _by_rounding(model, answers):
-            answers = replace(answers, predicted=sample.fit(model).predict(sample.X_new))
-        yield answers
+        output = _vote(*nearest[model.n_neighbors], model.weights, sample)
+        if _by_rounding(model, output):
+            output = replace(output, predicted=sample.fit(model).predict(sample.X_new))
+        yield output
 
 
-def _by_rounding(model: Any, answers: Answers) -> bool:
+def _by_rounding(model: Any, output: Output) -> bool:
     """Whether two classes come so close that the order of a sum decides between them."""
-    if answers.probabilities is None or model.weights == "uniform":
+    if output.probabilities is None or model.weights == "uniform":
         return False
-    shares = answers.probabilities
+    shares = output.probabilities
     return bool(((shares > shares.max(axis=1, keepdims=True) - 1e-12).sum(axis=1) > 1).any())
 
 
-def _answers(model: Any, X: Any) -> Answers | None:
-    answers = most_probable(model, X)
-    return None if _by_rounding(model, answers) else answers
+def _output(model: Any, X: Any) -> Output | None:
+    output = most_probable(model, X)
+    return None if _by_rounding(model, output) else output
 
 
 def _tie_matters(distances: np.ndarray, targets: np.ndarray, k: int) -> bool:
@@ -53,7 +54,7 @@ def _tie_matters(distances: np.ndarray, targets: np.ndarray, k: int) -> bool:
     return bool((tied[:, k] & (differ | tied[:, -1])).any())
 
 
-def _vote(distances: np.ndarray, rows: np.ndarray, weighting: str, sample: Sample) -> Answers:
+def _vote(distances: np.ndarray, rows: np.ndarray, weighting: str, sample: Sample) -> Output:
     weights = np.ones(rows.shape)
     if weighting == "distance":
         with np.errstate(divide="ignore"):
@@ -63,11 +64,11 @@ def _vote(distances: np.ndarray, rows: np.ndarray, weighting: str, sample: Sampl
         weights[twins] = exact[twins]
     targets = sample.y[rows]
     if not sample.n_classes:
-        return Answers((targets * weights).sum(axis=1) / weights.sum(axis=1))
+        return Output((targets * weights).sum(axis=1) / weights.sum(axis=1))
     cells = targets + sample.n_classes * np.arange(len(rows))[:, None]
     flat = np.bincount(cells.ravel(), weights.ravel(), len(rows) * sample.n_classes)
     votes = flat.reshape(len(rows), -1)
-    return Answers(votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
+    return Output(votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
 
 
 KNN = Family(
@@ -84,6 +85,6 @@ KNN = Family(
         applies=lambda knn: is_count(knn.n_neighbors) and knn.weights in ("uniform", "distance"),
         run=_one_query,
     ),
-    answers=_answers,
+    output=_output,
     stored=neighbours,
 )

@@ -1,6 +1,7 @@
 """A small neural network."""
 
-from fitrank.models.family import Family, most_probable
+from fitrank.models.family import Family
+from fitrank.models.outputs import most_probable
 from fitrank.models.stored.networks import network
 
 MLP = Family(
@@ -12,6 +13,6 @@ MLP = Family(
     grid={"hidden_layer_sizes": [[64], [128, 64]], "alpha": [0.0001, 0.1]},
     complexity=9,
     seconds=lambda model, size: 2e-6 * model.max_iter * size.n_rows,
-    answers=most_probable,
+    output=most_probable,
     stored=network,
 )

@@ -9,8 +9,8 @@ lazy from sklearn.base import clone
 lazy from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 lazy from sklearn.utils import check_array, gen_batches
 
+from fitrank.metrics import Output
 from fitrank.models.family import Family, Sharing, Size, is_positive
-from fitrank.models.outputs import Answers
 from fitrank.models.sample import Sample
 from fitrank.models.stored.kernels import support_vectors
 
@@ -20,7 +20,7 @@ _MAX_ROWS = 8000
 _MAX_SQUARES = 1e7
 
 
-def _one_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _one_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     X, X_new = check_array(sample.X, dtype=float), check_array(sample.X_new, dtype=float)
     if max(len(X), len(X_new)) > _MAX_ROWS:
         raise ValueError("the kernel matrix would be too large")
@@ -30,7 +30,7 @@ def _one_matrix(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
     for model in models:
         fitted = sample.fit(clone(model).set_params(kernel="precomputed"))
         margins = fitted.decision_function(sample.X_new) if sample.n_classes else None
-        yield Answers(fitted.predict(sample.X_new), margins=margins)
+        yield Output(fitted.predict(sample.X_new), margins=margins)
 
 
 def _kernel(model: Any, rows: np.ndarray, X: np.ndarray) -> np.ndarray:

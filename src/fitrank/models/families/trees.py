@@ -15,13 +15,14 @@ lazy from sklearn.base import clone
 lazy from sklearn.utils import check_array, check_random_state
 lazy from sklearn.utils.class_weight import compute_class_weight
 
-from fitrank.models.family import Family, Sharing, Size, is_count, most_probable
-from fitrank.models.outputs import Answers
+from fitrank.metrics import Output
+from fitrank.models.family import Family, Sharing, Size, is_count
+from fitrank.models.outputs import most_probable, of_probabilities
 from fitrank.models.sample import Sample
 from fitrank.models.stored.ensembles import forest
 
 
-def _single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     X, X_new = _arrays(sample)
     tree = clone(models[0])
 
@@ -32,10 +33,10 @@ def _single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
 
     leaves = _by_depth(grow, _deepest_first(models), X_new)
     for model in models:
-        yield _answers(leaves[model.max_depth], sample)
+        yield _output(leaves[model.max_depth], sample)
 
 
-def _forests(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _forests(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     """Grow the forest's own trees one at a time, which also spares its large cost per tree."""
     X, X_new = _arrays(sample)
     grower = _Grower(models[0], X, sample)
@@ -51,7 +52,7 @@ def _forests(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
                 if (depth, number) in wanted:
                     means[depth, number] = totals[depth] / number
     for model in models:
-        yield _answers(means[model.max_depth, model.n_estimators], sample)
+        yield _output(means[model.max_depth, model.n_estimators], sample)
 
 
 class _Grower:
@@ -136,8 +137,8 @@ def _unaffected(tree: Any, limit: float) -> bool:
     return bool(((nodes.impurity[last] <= 0) | (nodes.n_node_samples[last] < 2)).all())
 
 
-def _answers(leaves: np.ndarray, sample: Sample) -> Answers:
-    return Answers.most_probable(leaves) if sample.n_classes else Answers(leaves[:, 0])
+def _output(leaves: np.ndarray, sample: Sample) -> Output:
+    return of_probabilities(leaves) if sample.n_classes else Output(leaves[:, 0])
 
 
 def _has_depth(model: Any) -> bool:
@@ -198,7 +199,7 @@ RANDOM_FOREST = Family(
         applies=_is_plain_forest,
         run=_forests,
     ),
-    answers=most_probable,
+    output=most_probable,
     stored=forest,
 )
 EXTRA_TREES = replace(

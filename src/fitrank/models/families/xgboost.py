@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fitrank.errors import ConfigError
-from fitrank.models.family import Family, Sharing, Size, Stopping, is_count, most_probable
-from fitrank.models.outputs import Answers
+from fitrank.metrics import Output
+from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
+from fitrank.models.outputs import most_probable, of_probabilities
 from fitrank.models.sample import Sample
 from fitrank.models.stored.xgboost import xgboost
 
@@ -23,12 +24,12 @@ _OBJECTIVES = (
 )
 
 
-def _first_rounds(models: Sequence[Any], sample: Sample) -> Iterator[Answers]:
+def _first_rounds(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     longest = sample.fit(max(models, key=lambda model: model.n_estimators))
     predict = longest.predict_proba if sample.n_classes else longest.predict
     for model in models:
         values = predict(sample.X_new, iteration_range=(0, model.n_estimators)).astype(float)
-        yield Answers.most_probable(values) if sample.n_classes else Answers(values)
+        yield of_probabilities(values) if sample.n_classes else Output(values)
 
 
 def _adds_trees(model: Any) -> bool:
@@ -85,6 +86,6 @@ XGBOOST = Family(
     threaded=True,
     sharing=Sharing(axes=("n_estimators",), safe=_SAFE, applies=_adds_trees, run=_first_rounds),
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
-    answers=most_probable,
+    output=most_probable,
     stored=xgboost,
 )
