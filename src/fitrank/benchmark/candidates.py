@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import inf, prod
 from typing import Any
 
+from sklearn.model_selection import ParameterGrid, ParameterSampler
 lazy from scipy import stats
 
 from fitrank.benchmark.choices import family_for, grids_for
@@ -14,18 +16,17 @@ from fitrank.config import Config, ModelSpec, Range, ReductionSpec
 from fitrank.data import find_label
 from fitrank.errors import ConfigError
 from fitrank.models import (
-    MAX_SETTINGS,
     Family,
     Grid,
     Setting,
     get_reduction,
     make_settings,
     seeded,
-    settings_of,
     takes_weights,
 )
 from fitrank.models.preprocessing import placed
 
+MAX_SETTINGS = 20_000
 # A reduction or a calibration makes a candidate less simple than the same model without.
 _EXTRA_STEP = 0.25
 _UNWEIGHTED = "It takes no row weights, so it is fitted without them. Its scores are weighted."
@@ -113,12 +114,33 @@ def _to_try(config: Config, grids: Sequence[Grid], options: Grid) -> list[dict[s
     grids = [{f"model__{k}": _values(v) for k, v in grid.items()} | reduced for grid in grids]
     evaluation, seed = config.evaluation, config.project.random_state
     if evaluation.search == "random":
-        return settings_of(grids, evaluation.n_iter, seed)
+        return _expanded(grids, evaluation.n_iter, seed)
     # A race draws from the grids that have ranges, and takes the others whole.
     ranged = [grid for grid in grids if _has_range(grid)]
     listed = [grid for grid in grids if not _has_range(grid)]
-    drawn = settings_of(ranged, evaluation.n_iter, seed) if ranged else []
-    return settings_of(listed, None, seed) + drawn
+    drawn = _expanded(ranged, evaluation.n_iter, seed) if ranged else []
+    return _expanded(listed, None, seed) + drawn
+
+
+def _expanded(grids: Sequence[Grid], draws: int | None, seed: int) -> list[dict[str, Any]]:
+    """Every setting in GridSearchCV's order, or as many as RandomizedSearchCV would draw."""
+    size = sum(map(_size, grids))
+    count = size if draws is None else min(draws, size)
+    if count > MAX_SETTINGS:
+        raise ConfigError(
+            f"That makes {count:,} settings, and the limit is {MAX_SETTINGS:,}. List fewer "
+            "values, or set evaluation.search: random with a smaller n_iter."
+        )
+    if draws is None:
+        return list(ParameterGrid(list(grids)))
+    if inf > size >= 2**63:
+        raise ConfigError(f"That makes {size:.1e} settings, too many to draw from. Use ranges.")
+    drawn = ParameterSampler(list(grids), int(count), random_state=seed)
+    return [{k: v.item() if hasattr(v, "item") else v for k, v in each.items()} for each in drawn]
+
+
+def _size(grid: Mapping[str, Any]) -> float:
+    return prod(inf if hasattr(values, "rvs") else len(values) for values in grid.values())
 
 
 def _has_range(grid: Mapping[str, Any]) -> bool:

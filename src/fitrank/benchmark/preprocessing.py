@@ -6,7 +6,18 @@ from functools import cached_property
 from typing import Any, Literal
 
 lazy import pandas as pd
+lazy from sklearn.compose import ColumnTransformer
+lazy from sklearn.impute import SimpleImputer
+lazy from sklearn.model_selection import KFold, StratifiedKFold
 lazy from sklearn.pipeline import Pipeline
+lazy from sklearn.preprocessing import (
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    RobustScaler,
+    StandardScaler,
+    TargetEncoder,
+)
 
 from fitrank.benchmark.features import forecast_options
 from fitrank.config import Config, Group, Problems, Step
@@ -24,8 +35,6 @@ lazy from fitrank.models.preprocessing import (
     Steps,
     automatic,
     flags_for,
-    grouped,
-    make_step,
 )
 
 # 4 GB of numbers, in each worker.
@@ -62,13 +71,21 @@ class Preprocessing:
             text = {name: self.dtypes.get(name, "str") for name in names}
             return [("text", AsGiven(text))] if text else [], {}
         self._check_numbers(groups)
-        made = [(group.columns, [self._step(s, group) for s in group.steps]) for group in groups]
-        return grouped(made), {}
+        parts = [
+            (f"group{number}", self._pipeline(group), list(group.columns))
+            for number, group in enumerate(groups)
+        ]
+        prepare = ColumnTransformer(parts, remainder="passthrough", sparse_threshold=0)
+        return [("prepare", prepare)], {}
+
+    def _pipeline(self, group: Group) -> Any:
+        steps = [(f"step{at}", self._step(step, group)) for at, step in enumerate(group.steps)]
+        return Pipeline(steps) if steps else "passthrough"
 
     def _step(self, step: Step, group: Group) -> Any:
         if step.name != "text":
             task, seed = str(self.config.task), self.config.project.random_state
-            return make_step(step.name, step.options, task, seed)
+            return _transformer(step, task, seed)
         words = {name: flags_for(self._labels(name)) for name in group.columns}
         return Encoder(dict.fromkeys(words, "text"), words=words, n_classes=self._n_classes)
 
@@ -138,6 +155,23 @@ class Preprocessing:
                 f"{widths[widest]:,}) of {len(self.frame):,} rows, and the limit is "
                 f"{MAX_ENCODED_CELLS:,} cells. Use encoder: ordinal or target, or exclude it."
             )
+
+
+def _transformer(step: Step, task: str, seed: int) -> Any:
+    """For `imputer`, `scaler` or `encoder`."""
+    if step.name == "imputer":
+        return SimpleImputer(**step.options)
+    kind = step.options.get("kind")
+    if step.name == "scaler":
+        scalers = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
+        return scalers[kind or "standard"]()
+    if kind == "ordinal":
+        return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    if kind == "target":
+        regression = task == "regression"
+        folds = (KFold if regression else StratifiedKFold)(shuffle=True, random_state=seed)
+        return TargetEncoder(target_type="continuous" if regression else "auto", cv=folds)
+    return OneHotEncoder(handle_unknown="ignore", sparse_output=False)
 
 
 def group_problems(config: Config, names: Sequence[str], features: Sequence[str]) -> Problems:

@@ -1,7 +1,6 @@
 """Families of models, their settings and how they are fitted, reductions, and the portfolio."""
 
 lazy from fitrank.models.choosing import Shape, draws_to_fill, portfolio
-lazy from fitrank.models.classes import check_estimator, import_estimator
 lazy from fitrank.models.families import (
     FAMILIES,
     declared,
@@ -19,7 +18,6 @@ lazy from fitrank.models.fitting import (
     fit_step,
     fit_together,
 )
-lazy from fitrank.models.grids import MAX_SETTINGS, settings_of
 lazy from fitrank.models.identity import TRANSIENT, describe
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
 lazy from fitrank.models.outputs import over_all_classes

@@ -4,6 +4,7 @@ lazy from fitrank.predictor.card import FITTED_AGAIN, Card
 lazy from fitrank.predictor.doubts import Doubt
 lazy from fitrank.predictor.estimator import Estimator, load_model
 lazy from fitrank.predictor.integrity import (
+    FORMAT,
     METADATA,
     adapter,
     check_files,
@@ -12,7 +13,7 @@ lazy from fitrank.predictor.integrity import (
     refusing_damage,
 )
 lazy from fitrank.predictor.intervals import Intervals, fit_intervals
-lazy from fitrank.predictor.libraries import FORMAT, versions
+lazy from fitrank.predictor.libraries import versions
 lazy from fitrank.predictor.model import Model
 lazy from fitrank.predictor.model_file import MODEL_FILE, open_model
 lazy from fitrank.predictor.predicting import Extras, are_predictions, predicted_pieces

@@ -1,4 +1,4 @@
-"""Telling a sound results folder or model from a damaged one."""
+"""Telling a sound results folder or model from a damaged one, or one of a later format."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,9 +11,10 @@ lazy import hashlib
 from pydantic import TypeAdapter
 
 from fitrank.errors import DataError, FitRankError
-from fitrank.predictor.libraries import check_format
 from fitrank.tables import without_password
+from fitrank.version import __version__
 
+FORMAT = 2
 METADATA = "metadata.json"
 _ADVICE = "Restore it from a copy, or run its configuration again."
 _LONGEST_CAUSE = 200
@@ -55,6 +56,14 @@ def read_metadata(folder: Path) -> dict[str, Any]:
         metadata: dict[str, Any] = json.loads((folder / METADATA).read_bytes())
         check_format(metadata["format"], folder)
     return metadata
+
+
+def check_format(found: int, name: object) -> None:
+    if found > FORMAT:
+        raise DataError(
+            f"{name} is in format {found}, and this FitRank ({__version__}) reads up to "
+            f"format {FORMAT}. Install a newer FitRank."
+        )
 
 
 def checksums(folder: Path, names: Iterable[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The format of what is stored, and the libraries that wrote it."""
+"""The versions of the libraries that wrote a run or a model, and which have changed since."""
 
 import sys
 from collections.abc import Mapping
@@ -6,11 +6,8 @@ from contextlib import suppress
 lazy import platform
 lazy from importlib import metadata
 
-from fitrank.errors import DataError
 from fitrank.version import __version__
 lazy from fitrank.models import learner_libraries
-
-FORMAT = 2
 
 
 def _libraries() -> dict[str, str]:
@@ -43,11 +40,3 @@ def _installed(module: str, name: str) -> str | None:
         with suppress(metadata.PackageNotFoundError):
             return metadata.version(distribution)
     return None
-
-
-def check_format(found: int, name: object) -> None:
-    if found > FORMAT:
-        raise DataError(
-            f"{name} is in format {found}, and this FitRank ({__version__}) reads up to "
-            f"format {FORMAT}. Install a newer FitRank."
-        )

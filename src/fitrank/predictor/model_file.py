@@ -16,8 +16,16 @@ import numpy as np
 from fitrank.errors import ConfigError, DataError, FitRankError
 from fitrank.predictor.card import Card
 from fitrank.predictor.format_1 import SCHEMA, migrated_card, migrated_member
-from fitrank.predictor.integrity import METADATA, adapter, brief, read_metadata, refusing_damage
-from fitrank.predictor.libraries import FORMAT, changed_since, check_format, versions
+from fitrank.predictor.integrity import (
+    FORMAT,
+    METADATA,
+    adapter,
+    brief,
+    check_format,
+    read_metadata,
+    refusing_damage,
+)
+from fitrank.predictor.libraries import changed_since, versions
 from fitrank.predictor.member import Member
 from fitrank.predictor.model import Model
 from fitrank.tables import without_password

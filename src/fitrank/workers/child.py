@@ -1,5 +1,6 @@
 """What runs inside a worker process: one call after another, until its parent goes."""
 
+import hashlib
 import os
 import sys
 import threading
@@ -85,6 +86,13 @@ def import_all(modules: Iterable[str]) -> None:
     for module in modules:
         with suppress(ImportError):
             import_module(module)
+
+
+def revision(module: str) -> str:
+    """A hash of a module's or a package's source, which changes between releases too."""
+    file = Path(import_module(module).__file__ or "")
+    files = sorted(file.parent.rglob("*.py")) if file.stem == "__init__" else [file]
+    return hashlib.sha256(b"".join(each.read_bytes() for each in files)).hexdigest()
 
 
 def load(make_state: Callable[[], Any]) -> None:

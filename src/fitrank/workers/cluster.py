@@ -20,10 +20,10 @@ lazy from distributed import Security, rpc
 
 from fitrank.errors import ConfigError, FitRankError, import_extra
 from fitrank.workers import child, dask_worker
+from fitrank.workers.child import revision
 from fitrank.workers.messages import out_of_reach, pack, result_of
 from fitrank.workers.pool import Pool, Setup, Worker, call
 from fitrank.workers.process import Lost
-from fitrank.workers.source import revision
 
 _CONNECT_S = 3
 _FIRST_WORKER_S = 4

@@ -6,7 +6,6 @@ lazy from fitrank.models.preprocessing.encoder import Encoder, from_numbering
 lazy from fitrank.models.preprocessing.forms import Form, automatic
 lazy from fitrank.models.preprocessing.imputing import ONE_HOT_CATEGORIES, Imputer, Scaler
 lazy from fitrank.models.preprocessing.naive_forecast import FORECASTS, Forecast
-lazy from fitrank.models.preprocessing.named import grouped, make_step
 lazy from fitrank.models.preprocessing.positions import placed
 lazy from fitrank.models.preprocessing.ratios import N_PAIRS
 lazy from fitrank.models.preprocessing.step import STEP_MODULES, Sources, Step, Steps, restore
