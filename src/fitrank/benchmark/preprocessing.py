@@ -24,7 +24,7 @@ from fitrank.config import Config, Group, Problems, Step
 from fitrank.data import is_free_text, list_classes
 from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import Column, Table
-lazy from fitrank.models import AsGiven, declared, input_kind, learner_libraries, library_of
+lazy from fitrank.models import LEARNER_LIBRARIES, AsGiven, declared, input_kind, library_of
 lazy from fitrank.models.preprocessing import (
     FORECASTS,
     N_PAIRS,
@@ -233,5 +233,5 @@ def _one_hot_columns(groups: Collection[Group]) -> Iterator[str]:
 def _may_take_text(estimator: Any) -> bool:
     wraps = any(hasattr(value, "fit") for value in estimator.get_params().values())
     by_name = type(estimator).__name__.startswith(("HistGradient", "Dummy"))
-    foreign = library_of(estimator) not in learner_libraries()
+    foreign = library_of(estimator) not in LEARNER_LIBRARIES
     return isinstance(estimator, Pipeline) or wraps or by_name or foreign

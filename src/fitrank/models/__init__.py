@@ -3,14 +3,14 @@
 lazy from fitrank.models.choosing import Shape, draws_to_fill, portfolio
 lazy from fitrank.models.families import (
     FAMILIES,
+    LEARNER_LIBRARIES,
     declared,
     family_of,
     get_family,
-    learner_libraries,
     library_of,
     register_model,
 )
-lazy from fitrank.models.family import TASKS, Family, Grid
+lazy from fitrank.models.family import TASKS, Family, Grid, Size
 lazy from fitrank.models.fitting import (
     Fitted,
     fit_model,
@@ -18,9 +18,10 @@ lazy from fitrank.models.fitting import (
     fit_step,
     fit_together,
 )
-lazy from fitrank.models.identity import TRANSIENT, describe
+lazy from fitrank.models.identity import LIBRARIES, TRANSIENT, describe
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
 lazy from fitrank.models.outputs import over_all_classes
+lazy from fitrank.models.preprocessing import as_numbers, as_values
 lazy from fitrank.models.reductions import (
     REDUCTIONS,
     at_full_size,
@@ -30,4 +31,4 @@ lazy from fitrank.models.reductions import (
 )
 lazy from fitrank.models.retired import configured, retired_parameters
 lazy from fitrank.models.sample import Sample, takes_weights
-lazy from fitrank.models.settings import Part, Setting, effort, make_settings, seeded
+lazy from fitrank.models.settings import Part, Setting, make_settings, seeded

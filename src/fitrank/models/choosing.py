@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fitrank.models.family import Size
+
 type Spec = dict[str, Any]
 
 # Training rows. Up to the first, every fold shares one number of rounds, which spends no rows on
@@ -20,10 +22,9 @@ _SAMPLED = frozendict(subsample=0.8, subsample_freq=1)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shape:
-    n_rows: int
-    n_columns: int
-    n_classes: int = 0
+class Shape(Size):
+    """The size of the training rows, and what else bears on the choice."""
+
     lopsided: bool = False
     """The metric counts a rare class for more than its share of the rows."""
     least: float = -1.0
@@ -38,12 +39,8 @@ class Shape:
     """The time budget, if it and not the length of the list will end the search."""
 
     @property
-    def outputs(self) -> int:
-        return self.n_classes if self.n_classes > 2 else 1
-
-    @property
     def work(self) -> int:
-        return self.n_rows * self.n_columns * self.outputs
+        return self.cells * self.outputs
 
     @property
     def wide(self) -> bool:

@@ -29,7 +29,7 @@ class Size:
 
     n_rows: int
     n_columns: int
-    n_classes: int
+    n_classes: int = 0
 
     @property
     def cells(self) -> int:
@@ -42,6 +42,12 @@ class Size:
     def depth(self, limit: int | None = None) -> float:
         """Of a tree on these rows."""
         return min(limit or inf, log2(self.n_rows + 2))
+
+    def boosting_s(self, rounds: int, most_leaves: int) -> float:
+        """A guess at the seconds of a library that boosts trees on binned columns."""
+        leaves = min(most_leaves, self.n_rows / 20) / 31
+        per_tree = 4e-4 * leaves + 3e-9 * self.cells * leaves**0.3
+        return float(rounds * self.outputs * per_tree)
 
 
 @dataclass(frozen=True, kw_only=True)

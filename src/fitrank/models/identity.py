@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.families import learner_libraries, of_same_library
+from fitrank.models.families import LEARNER_LIBRARIES, of_same_library
 
-LIBRARIES = frozenset({*learner_libraries(), "numpy", "scipy", "fitrank"})
+LIBRARIES = frozenset({*LEARNER_LIBRARIES, "numpy", "scipy", "fitrank"})
 # Marks a description that holds in this process only, and so must never reach the cache.
 TRANSIENT = "<transient "
 # Marks a user's code, which may read anything, so its name does not say what it will do.

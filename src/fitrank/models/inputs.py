@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from fitrank.tables import Column, Kind
+from fitrank.models.preprocessing import as_numbers
+from fitrank.tables import Column, Kind, Text
 
 
 def input_kind(column: Column) -> Kind:
@@ -20,8 +20,7 @@ def model_inputs(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame
     for column in columns:
         if column.is_flag:
             cells = inputs[column.name].array
-            truths = [{"true": 1, "false": 0}.get(x.lower(), np.nan) for x in cells.categories]
-            inputs[column.name] = np.array([*truths, np.nan])[cells.codes]
+            inputs[column.name] = as_numbers(Text(cells.codes, cells.categories))
     return inputs
 
 

@@ -1,6 +1,5 @@
 """A setting made concrete: the unfitted steps and model that a trial fits."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -97,6 +96,20 @@ class Setting:
     def transient(self) -> bool:
         return any(part.transient for part in (*self.steps, self.model))
 
+    def guess_s(self, size: Size) -> float:
+        """A guess at the seconds of one fit on one core."""
+        model = self.model.estimator
+        family = declared(model)
+        try:
+            seconds = family.seconds(model, size)
+            if self.early_stopping and family.stopping:
+                rounds = size.depth() ** 2 / 10 / (model.learning_rate or 0.3)
+                seconds *= min(1, rounds / (getattr(model, family.stopping.rounds) or rounds))
+        except TypeError, ValueError:
+            # A parameter of the wrong kind, which the fit will report.
+            seconds = 0
+        return (0.002 + seconds) * (CALIBRATION_FOLDS if self.calibrate else 1)
+
     def final_params(self, rounds: Sequence[int]) -> dict[str, Any]:
         """The parameters of a final fit on more rows, given where the trials stopped."""
         stopping = declared(self.model.estimator).stopping
@@ -160,25 +173,3 @@ def seeded(estimator: Any, seed: int) -> Any:
         if name.rpartition("__")[2] == "random_state" and value is None
     }
     return clone(estimator).set_params(**unset)
-
-
-def effort(settings: Sequence[Setting], n_rows: int, n_columns: int, n_classes: int) -> float:
-    """A guess at the seconds on one core for one setting, or for several of one `share_key`."""
-    size, longest = Size(n_rows, n_columns, n_classes), defaultdict[str, float](float)
-    for setting in settings:
-        longest[setting.fit_key] = max(longest[setting.fit_key], _seconds(setting, size))
-    return sum(longest.values())
-
-
-def _seconds(setting: Setting, size: Size) -> float:
-    model = setting.model.estimator
-    family = declared(model)
-    try:
-        seconds = family.seconds(model, size)
-        if setting.early_stopping and family.stopping:
-            rounds = size.depth() ** 2 / 10 / (model.learning_rate or 0.3)
-            seconds *= min(1, rounds / (getattr(model, family.stopping.rounds) or rounds))
-    except TypeError, ValueError:
-        # A parameter of the wrong kind, which the fit will report.
-        seconds = 0
-    return (0.002 + seconds) * (CALIBRATION_FOLDS if setting.calibrate else 1)

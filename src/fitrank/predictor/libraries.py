@@ -7,12 +7,12 @@ lazy import platform
 lazy from importlib import metadata
 
 from fitrank.version import __version__
-lazy from fitrank.models import learner_libraries
+lazy from fitrank.models import LEARNER_LIBRARIES
 
 
 def _libraries() -> dict[str, str]:
     """The name that pip knows, by the name that is imported."""
-    modules = ("sklearn", "numpy", "scipy", "pandas", *learner_libraries())
+    modules = ("sklearn", "numpy", "scipy", "pandas", *LEARNER_LIBRARIES)
     return {module: module.replace("sklearn", "scikit-learn") for module in modules}
 
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from fitrank.metrics import Costs, Output
+from fitrank.models import as_numbers, as_values
 from fitrank.predictor.card import Card
 from fitrank.predictor.doubts import Limits
 from fitrank.predictor.member import Member, mixed
 from fitrank.predictor.refusals import Refused, answer_or_refuse, count_rows
-from fitrank.tables import Text, Values, from_frame, read_rows, spell
+from fitrank.tables import Text, Values, read_rows, spell
 lazy from fitrank.models import Fitted
 lazy from fitrank.predictor.contributions import Contributions, Explainer
 lazy from fitrank.predictor.reference import reference_rows
@@ -19,7 +20,6 @@ lazy from fitrank.predictor.reference import reference_rows
 # Plain data answers a few rows sooner, and the libraries' live objects need no time to set up.
 _FEW_ROWS = 16
 _CHECKED_ROWS = 24
-_TRUTHS = frozendict(true=1.0, false=0.0)
 
 
 class Model:
@@ -32,12 +32,9 @@ class Model:
         self.members, self.weights, self.card = tuple(members), tuple(weights), card
 
     @staticmethod
-    def of(
-        fitted: Fitted | Sequence[Fitted], card: Card, weights: Sequence[float] | None = None
-    ) -> Model:
-        each = fitted if isinstance(fitted, Sequence) else [fitted]
-        members = [Member(one.classes, one.present, one.pipeline) for one in each]
-        return Model(members, weights or [1 / len(each)] * len(each), card)
+    def of(fitted: Sequence[Fitted], card: Card, weights: Sequence[float] | None) -> Model:
+        members = [Member(one.classes, one.present, one.pipeline) for one in fitted]
+        return Model(members, weights or [1 / len(fitted)] * len(fitted), card)
 
     def under(self, card: Card) -> Model:
         return Model(self.members, self.weights, card)
@@ -90,8 +87,7 @@ class Model:
         inputs = {column.name: values[column.name] for column in self.card.inputs}
         for name in self._flags:
             if isinstance(flags := inputs[name], Text):
-                spelled = {label: _TRUTHS.get(label.lower(), np.nan) for label in flags.labels}
-                inputs[name] = flags.lookup(spelled, np.nan, np.nan)
+                inputs[name] = as_numbers(flags)
         return inputs
 
     @cached_property
@@ -100,7 +96,7 @@ class Model:
 
     def own_output(self, rows: Any) -> Output:
         """The answers before the decision rule."""
-        values = _values(rows)
+        values = as_values(rows)
         members = self.members if count_rows(values) > _FEW_ROWS else self.plain_members
 
         def answer(values: Values) -> Output:
@@ -110,11 +106,11 @@ class Model:
         return answer_or_refuse(answer, values, self.card)
 
     def output(self, rows: Any) -> Output:
-        values, rule = _values(rows), self.card.rule
+        values, rule = as_values(rows), self.card.rule
         return rule.apply(self.own_output(values), self.costs(values) if rule.least_cost else None)
 
     def costs(self, rows: Any) -> Costs | None:
-        card, values, cells = self.card, _values(rows), {}
+        card, values, cells = self.card, as_values(rows), {}
         for name in (column.name for column in card.cost_columns if column.name in values):
             cells[name] = np.asarray(values[name], float)
             if (gaps := np.isnan(cells[name])).any():
@@ -125,7 +121,7 @@ class Model:
 
     def explain(self, rows: Any, label: Any = None) -> Contributions:
         """Of the class `label`: by default the positive one of two, or else the predicted one."""
-        values = _values(rows)
+        values = as_values(rows)
         return self._explainer.explain(self.inputs(values), self.output(values), label)
 
     @cached_property
@@ -136,7 +132,3 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_explainer"}
-
-
-def _values(rows: Any) -> Values:
-    return rows if isinstance(rows, dict) else from_frame(rows)

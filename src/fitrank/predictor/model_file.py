@@ -29,7 +29,7 @@ from fitrank.predictor.libraries import changed_since, versions
 from fitrank.predictor.member import Member
 from fitrank.predictor.model import Model
 from fitrank.tables import without_password
-lazy from fitrank.models import learner_libraries
+lazy from fitrank.models import LEARNER_LIBRARIES
 lazy from fitrank.models.stored import NoStoredForm, decode, encode
 lazy from fitrank.predictor.own_estimators import dump_live, load_live, types_in
 lazy from fitrank.predictor.probe import Probe, make_probe
@@ -87,7 +87,7 @@ def _archive(model: Model) -> bytes:
 
 def _live_header(model: Model, schema: bytes) -> Header:
     """The versions that live objects need, and the means to check them under others."""
-    unused = [n for n in learner_libraries() if f'"__module__": "{n}.'.encode() not in schema]
+    unused = [n for n in LEARNER_LIBRARIES if f'"__module__": "{n}.'.encode() not in schema]
     needed = {name: number for name, number in versions().items() if name not in unused}
     return {"versions": needed, "probe": asdict(make_probe(model))}
 

@@ -10,7 +10,7 @@ from types import FunctionType
 lazy import psutil
 
 from fitrank.workers import warm_up
-lazy from fitrank.models import Part, Setting, learner_libraries
+lazy from fitrank.models import LIBRARIES, Part, Setting
 lazy from fitrank.search.preparation import MEMORY_BUDGET, Preparation
 lazy from fitrank.search.problem import Problem
 lazy from fitrank.workers import ClusterPool, LocalPool, Pool, Setup, is_warm, usable_cores
@@ -34,7 +34,7 @@ def start_ahead(n_jobs: int | None) -> None:
 def setup_for(problem: Problem, settings: Sequence[Setting]) -> Setup:
     parts = {part.key: part for each in settings for part in (*each.steps, each.model)}
     modules = sorted({module for part in parts.values() for module in _modules(part)})
-    known = {*learner_libraries(), "fitrank", "numpy", "scipy", *sys.stdlib_module_names}
+    known = {*LIBRARIES, *sys.stdlib_module_names}
     libraries = [module for module in modules if module.partition(".")[0] in known]
     own = [module for module in modules if module not in (*libraries, "__main__")]
     return Setup(partial(Preparation, problem), (*_ALWAYS, *libraries), tuple(own))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fitrank.metrics import Output
-from fitrank.models import Fitted, Setting, effort
+from fitrank.models import Fitted, Setting, Size
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ class Problem:
         return math.prod(np.shape(self.X)[1:])
 
     def guess_s(self, setting: Setting, split: int) -> float:
-        """At the seconds of one fit."""
-        return effort([setting], len(self.splits[split][0]), self.n_columns, self.n_classes)
+        return setting.guess_s(Size(len(self.splits[split][0]), self.n_columns, self.n_classes))
 
 
 @dataclass(frozen=True)

@@ -48,13 +48,9 @@ class Race:
         self._groups = [_Group(states) for states in groups]
         self._group_of = {state: group for group in self._groups for state in group.states}
         self.leaders: set[SettingState] = set()
-        """Those that others may have lost to."""
+        """Those that have held their own, so that others may have lost to them."""
         for group in self._groups:
             self._allow(group, 1)
-
-    def has_passed(self, state: SettingState) -> bool:
-        """Whether it has held its own inside its candidate, and so will probably go on."""
-        return state in self.leaders
 
     def advance(self, changed: Iterable[SettingState]) -> list[SettingState]:
         """Take the decisions that these settings held up. Returns the settings affected."""

@@ -122,7 +122,7 @@ class Search:
         """A trial that the race has yet to allow, so that no worker waits for a decision."""
         if not (race := self._race):
             return None
-        likely = [state for state in self._left if race.has_passed(state)]
+        likely = [state for state in self._left if state in race.leaders]
         for states in (likely, self._left):
             for fold in range(self._n_folds):
                 batches = grouped((s for s in states if s.lacks(fold)), self._batch_of.__getitem__)

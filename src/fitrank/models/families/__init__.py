@@ -24,14 +24,12 @@ _BY_CLASS = frozendict(
 )
 _UNDECLARED = Family(name="")
 
+LEARNER_LIBRARIES = tuple(dict.fromkeys(name for name, _ in _BY_CLASS if name != "fitrank"))
+"""The import names of the libraries that the built-in families come from."""
+
 
 def library_of(thing: Any) -> str:
     return type(thing).__module__.partition(".")[0]
-
-
-def learner_libraries() -> tuple[str, ...]:
-    """The import names of the libraries that the built-in families come from."""
-    return tuple(dict.fromkeys(library for library, _ in _BY_CLASS if library != "fitrank"))
 
 
 def declared(estimator: Any) -> Family:

@@ -7,7 +7,7 @@ import numpy as np
 lazy from lightgbm import early_stopping
 
 from fitrank.metrics import Output
-from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
+from fitrank.models.family import Family, Sharing, Stopping, is_count
 from fitrank.models.outputs import of_log_odds
 from fitrank.models.sample import Sample
 from fitrank.models.stored.boosters import lightgbm
@@ -63,12 +63,6 @@ def _fit_watched(model: Any, fit: Sample, held: Sample, patience: int) -> int:
     return int(model.best_iteration_ or model.n_estimators_)
 
 
-def _seconds(model: Any, size: Size) -> float:
-    leaves = min(model.num_leaves, size.n_rows / 20) / 31
-    per_tree = 4e-4 * leaves + 3e-9 * size.cells * leaves**0.3
-    return float(model.n_estimators * size.outputs * per_tree)
-
-
 LIGHTGBM = Family(
     name="lightgbm",
     summary="LightGBM's boosted trees",
@@ -79,7 +73,7 @@ LIGHTGBM = Family(
     keywords=_KEYWORDS,
     complexity=8,
     promise=8,
-    seconds=_seconds,
+    seconds=lambda model, size: size.boosting_s(model.n_estimators, model.num_leaves),
     form="native",
     categories=lambda n, width: {"categorical_column": list(range(n))} if n else {},
     threaded=True,

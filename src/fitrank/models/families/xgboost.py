@@ -5,7 +5,7 @@ from typing import Any
 
 from fitrank.errors import ConfigError
 from fitrank.metrics import Output
-from fitrank.models.family import Family, Sharing, Size, Stopping, is_count
+from fitrank.models.family import Family, Sharing, Stopping, is_count
 from fitrank.models.outputs import most_probable, of_probabilities
 from fitrank.models.sample import Sample
 from fitrank.models.stored.xgboost import xgboost
@@ -62,12 +62,6 @@ def _check_booster(model: Any, sample: Sample) -> None:
         )
 
 
-def _seconds(model: Any, size: Size) -> float:
-    leaves = min(63, size.n_rows / 20) / 31
-    per_tree = 4e-4 * leaves + 3e-9 * size.cells * leaves**0.3
-    return float((model.n_estimators or 100) * size.outputs * per_tree)
-
-
 XGBOOST = Family(
     name="xgboost",
     summary="XGBoost's boosted trees (xgboost extra)",
@@ -78,7 +72,7 @@ XGBOOST = Family(
     keywords=("tweedie_variance_power",),
     complexity=8,
     promise=6,
-    seconds=_seconds,
+    seconds=lambda model, size: size.boosting_s(model.n_estimators or 100, 63),
     form="native",
     categories=_categories,
     check=_check_booster,

@@ -8,5 +8,13 @@ lazy from fitrank.models.preprocessing.imputing import ONE_HOT_CATEGORIES, Imput
 lazy from fitrank.models.preprocessing.naive_forecast import FORECASTS, Forecast
 lazy from fitrank.models.preprocessing.positions import placed
 lazy from fitrank.models.preprocessing.ratios import N_PAIRS
-lazy from fitrank.models.preprocessing.step import STEP_MODULES, Sources, Step, Steps, restore
+lazy from fitrank.models.preprocessing.step import (
+    STEP_MODULES,
+    Sources,
+    Step,
+    Steps,
+    as_numbers,
+    as_values,
+    restore,
+)
 lazy from fitrank.models.preprocessing.words import flags_for

@@ -10,7 +10,7 @@ import numpy as np
 from fitrank.models.preprocessing.dates import PARTS, calendar, supported_ranges
 from fitrank.models.preprocessing.imputing import Scaler
 from fitrank.models.preprocessing.naive_forecast import Forecast
-from fitrank.models.preprocessing.step import Sources, Step, as_text, restore, typed
+from fitrank.models.preprocessing.step import Sources, Step, as_numbers, as_text, as_values, restore
 from fitrank.models.preprocessing.words import Words
 from fitrank.tables import Text, Values
 
@@ -18,7 +18,6 @@ from fitrank.tables import Text, Values
 _LARGEST = 1e30
 # Trees take numbers that differ by under 1e-7 for equal, so other sizes are brought near to 1.
 _USUAL_SIZES = (1e-3, 1e15)
-_TRUTHS = frozendict(true=1.0, false=0.0)
 _MOST_BESIDE_TEXT = 200
 
 
@@ -66,7 +65,7 @@ class Encoder(Step):
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Unlike `transform`, this scores no row's words by that row's own target."""
-        values = typed(X)
+        values = as_values(X)
         self.categories_ = [self._commonest(values[name]) for name in self.of_kind("category")]
         self.factors_ = np.array(
             [_factor(values[name]) for name in self.of_kind("number", "counter")]
@@ -112,7 +111,7 @@ class Encoder(Step):
         )
 
     def transform(self, X: Any) -> np.ndarray:
-        plan, values, other = self._plan, typed(X), self.max_categories
+        plan, values, other = self._plan, as_values(X), self.max_categories
         result = np.empty((plan.width, len(values[next(iter(self.columns))])))
         for at, (name, code_of) in enumerate(plan.codes.items()):
             result[at] = as_text(values[name]).lookup(code_of, other, code_of.get(None, other))
@@ -129,7 +128,8 @@ class Encoder(Step):
     def _write_numbers(self, values: Values, block: np.ndarray) -> None:
         plan = self._plan
         for row, name in enumerate(plan.numbers):
-            block[row] = _truths(column) if isinstance(column := values[name], Text) else column
+            column = values[name]
+            block[row] = as_numbers(column) if isinstance(column, Text) else column
         block[np.isinf(block)] = np.nan
         for row, limits in plan.counters.items():
             block[row] = block[row].clip(*limits)
@@ -149,11 +149,6 @@ class _Plan:
     dates: dict[str, np.ndarray | None]
     inner: list[Step]
     width: int
-
-
-def _truths(flags: Text) -> np.ndarray:
-    spelled = {label: _TRUTHS.get(label.lower(), np.nan) for label in flags.labels}
-    return flags.lookup(spelled, np.nan, np.nan)
 
 
 def _factor(column: Text | np.ndarray) -> float:

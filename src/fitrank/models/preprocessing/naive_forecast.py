@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from fitrank.models.preprocessing.clock import ticks
-from fitrank.models.preprocessing.step import Sources, Step, as_text, typed
+from fitrank.models.preprocessing.step import Sources, Step, as_text, as_values
 lazy from fitrank.models.preprocessing.seasons import METHODS, by_series
 
 type Method = Literal["last_value", "seasonal_naive", "seasonal_trend"]
@@ -34,7 +34,7 @@ class Forecast(Step):
         return [(self.time,) if self.series is None else (self.series, self.time)]
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        values = typed(X)
+        values = as_values(X)
         times = ticks(values[self.time], self.in_months)
         self.start_ = float(times.min())
         when = np.rint((times - self.start_) / self.step).astype(np.intp)
@@ -58,7 +58,7 @@ class Forecast(Step):
         return {label: code for code, label in enumerate(self.labels_)}
 
     def transform(self, X: Any) -> np.ndarray:
-        values, last = typed(X), self.origins_[-1]
+        values, last = as_values(X), self.origins_[-1]
         times = np.rint((ticks(values[self.time], self.in_months) - self.start_) / self.step)
         when = np.where(np.abs(times) < 1e15, times, last).astype(np.int64)
         who: Any = 0

@@ -26,9 +26,10 @@ STEP_MODULES = frozendict(
     Unskew="skew",
     Words="words",
 )
+_TRUTHS = frozendict(true=1.0, false=0.0)
 
 
-def typed(rows: Any) -> dict[str, Any]:
+def as_values(rows: Any) -> dict[str, Any]:
     """Typed columns by name, from a frame or as they are."""
     return rows if isinstance(rows, dict) else from_frame(rows)
 
@@ -42,6 +43,12 @@ def as_text(column: Text | np.ndarray) -> Text:
         str(int(x) if isinstance(x, int | float) and x % 1 == 0 else x) for x in found.tolist()
     ]
     return Text(np.where(column == column, codes, -1), labels)
+
+
+def as_numbers(flags: Text) -> np.ndarray:
+    """True and false as 1 and 0. Anything else is a gap."""
+    spelled = {label: _TRUTHS.get(label.lower(), np.nan) for label in flags.labels}
+    return flags.lookup(spelled, np.nan, np.nan)
 
 
 @dataclass(eq=False)

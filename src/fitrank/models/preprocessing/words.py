@@ -8,7 +8,7 @@ import numpy as np
 lazy from scipy import sparse
 
 from fitrank.models.preprocessing.ngrams import MAX_CHARACTERS, Counts, count_terms, is_word
-from fitrank.models.preprocessing.step import Sources, Step, as_text, typed
+from fitrank.models.preprocessing.step import Sources, Step, as_text, as_values
 from fitrank.tables import Text, Values
 lazy from fitrank.models.preprocessing.term_weights import fit_weights
 
@@ -87,7 +87,7 @@ class Words(Step):
         return sparse.vstack(blocks, "csr")[codes]
 
     def transform(self, X: Any) -> np.ndarray:
-        values, blocks = typed(X), []
+        values, blocks = as_values(X), []
         for at, (name, n_flags) in enumerate(self.columns.items()):
             labels, codes = _distinct(as_text(values[name]))
             block = np.zeros((len(labels), self.n_scores + 1 + n_flags))

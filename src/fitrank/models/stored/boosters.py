@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.stored.forms import Attributes, Learner, class_name, require
+from fitrank.models.stored.forms import Attributes, Learner, class_name, dense, require
 
 _RAW_SCORES, _LEAVES, _SHAPLEY = 1, 2, 3
 # Starting threads costs more than so few rows do.
@@ -113,7 +113,7 @@ class LightGBM(Learner):
         return Booster(self.text)
 
     def scores(self, X: Any) -> np.ndarray:
-        return self._booster.scores(X if isinstance(X, np.ndarray) else X.toarray())
+        return self._booster.scores(dense(X))
 
     @property
     def exact_cost(self) -> float:
@@ -121,7 +121,7 @@ class LightGBM(Learner):
         return np.inf if "\nis_linear=1" in self.text else 2 * leaves
 
     def effects(self, X: Any, reference: Any, shares: Any) -> np.ndarray:
-        effects = self._booster.effects(X if isinstance(X, np.ndarray) else X.toarray())
+        effects = self._booster.effects(dense(X))
         return np.array([each @ shares for each in effects])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.families import learner_libraries, stored_form
+from fitrank.models.families import LEARNER_LIBRARIES, stored_form
 from fitrank.models.preprocessing import Step, from_numbering
 from fitrank.models.stored import steps, wrappers
 from fitrank.models.stored.forms import (
@@ -20,6 +20,7 @@ from fitrank.models.stored.forms import (
 from fitrank.models.stored.kernels import nystroem
 from fitrank.models.stored.pipelines import Call, StoredPipeline
 
+_LIBRARIES = (*LEARNER_LIBRARIES, "fitrank")
 _LEARNED = ("classes_", "n_features_in_", "coef_", "intercept_", "feature_importances_")
 # What the parameters of known estimators may hold, besides other known estimators.
 _HELPERS = ("KFold", "StratifiedKFold", "make_column_selector")
@@ -47,21 +48,17 @@ def stored_pipeline(pipeline: Any) -> StoredPipeline:
 def can_make(call: Call) -> bool:
     """Whether a file may name this. Nothing else is ever imported for it."""
     module, _, name = call.path.rpartition(".")
-    if "__" in module or module.partition(".")[0] not in (*_libraries(), "numpy"):
+    if "__" in module or module.partition(".")[0] not in (*_LIBRARIES, "numpy"):
         return False
     if call.params is None:
         return name in _UNCALLED
     return name in (*_STEPS, *_WRAPPERS, *_HELPERS) or stored_form(name) is not None
 
 
-def _libraries() -> tuple[str, ...]:
-    return *learner_libraries(), "fitrank"
-
-
 def _name(estimator: Any) -> str:
     """A user's class may have the name of one of scikit-learn's."""
     path = class_path(estimator)
-    require(path.partition(".")[0] in _libraries(), path)
+    require(path.partition(".")[0] in _LIBRARIES, path)
     return class_name(estimator)
 
 
@@ -139,7 +136,9 @@ _WRAPPERS: frozendict[str, Callable[[Any, wrappers.Store], Learner]] = frozendic
 def _parameter(value: Any) -> Any:
     """As plain data, with a `Call` for each estimator."""
     match value:
-        case None | str() | int() | float() | slice() | np.generic() | np.ndarray() | Step():
+        case None | str() | int() | float() | slice() | np.generic() | np.ndarray():
+            return value
+        case Step() | Call():
             return value
         case list():
             return [_parameter(each) for each in value]
@@ -147,8 +146,6 @@ def _parameter(value: Any) -> Any:
             return tuple(_parameter(each) for each in value)
         case dict():
             return {key: _parameter(each) for key, each in value.items()}
-        case Call():
-            return value
         case Attributes():
             return Call(class_path(value), _parameter(_public(value)))
     if hasattr(value, "__qualname__"):

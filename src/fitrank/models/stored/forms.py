@@ -103,6 +103,10 @@ class Learner(Plain):
                 return _voted(scaled)
 
 
+def dense(matrix: Any) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
 def expit(log_odds: np.ndarray) -> np.ndarray:
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 

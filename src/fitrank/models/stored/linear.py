@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.stored.forms import Learner, Link, class_name, log_odds_link
+from fitrank.models.stored.forms import Learner, Link, class_name, dense, log_odds_link
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +24,7 @@ class Linear(Learner):
 
     def effects(self, X: Any, reference: Any, shares: Any) -> np.ndarray:
         by_column = [shares.multiply(weights[:, None]).tocsr() for weights in self.weights.T]
-        return np.array([_dense(X @ w) - _dense(reference @ w).mean(axis=0) for w in by_column])
-
-
-def _dense(matrix: Any) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        return np.array([dense(X @ w) - dense(reference @ w).mean(axis=0) for w in by_column])
 
 
 def linear(model: Any) -> Linear:

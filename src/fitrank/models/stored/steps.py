@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fitrank.models.preprocessing import Sources, Step
-from fitrank.models.stored.forms import Plain, require
+from fitrank.models.stored.forms import Plain, dense, require
 from fitrank.tables import Text
 
 
@@ -66,8 +66,7 @@ class SideBySide(Plain):
         outputs, named = [], list(X.items()) if isinstance(X, dict) else None
         for at, steps in self.parts:
             own = dict(named[i] for i in at) if named else X[:, at]
-            output = as_matrix(transformed(steps, own))
-            outputs.append(output if isinstance(output, np.ndarray) else output.toarray())
+            outputs.append(dense(as_matrix(transformed(steps, own))))
         return np.concatenate(outputs, axis=1, dtype=float, casting="unsafe")
 
     def sources(self, before: Sources) -> Sources | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitrank.models.stored.boosters import Booster
-from fitrank.models.stored.forms import Learner
+from fitrank.models.stored.forms import Learner, dense
 
 # Handing trees to LightGBM takes about a microsecond a node, and it has no way in but text. For
 # a few rows through a large forest that is most of the job, so NumPy takes those.
@@ -122,7 +122,7 @@ class Trees(Learner):
         return np.array([each @ shares for part in self._boosters for each in part.effects(X)])
 
     def _coded(self, X: Any) -> np.ndarray:
-        raw = X if isinstance(X, np.ndarray) else X.toarray()
+        raw = dense(X)
         X = raw.astype(np.float32 if self.single else float, order="C")
         if self.single and np.isinf(X).any():
             raise ValueError("a number is too large for single precision")
