@@ -21,7 +21,7 @@ lazy from fitrank.models.fitting import (
 lazy from fitrank.models.identity import LIBRARIES, TRANSIENT, describe
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
 lazy from fitrank.models.outputs import over_all_classes
-lazy from fitrank.models.preprocessing import as_numbers, as_values
+lazy from fitrank.models.preprocessing import STEP_MODULES, as_numbers, as_values
 lazy from fitrank.models.reductions import (
     REDUCTIONS,
     at_full_size,

@@ -147,6 +147,8 @@ class Family:
     """All that a fitted classifier says about some rows, where one prediction gives it."""
     stored: Callable[[Any], Any] | None = None
     """Turns a fitted estimator into the plain numbers that a saved model holds."""
+    trusted: Collection[str] = ()
+    """Its library's classes that a model file may hold, when a pipeline has no stored form."""
 
     @property
     def estimators(self) -> dict[str, str | Factory]:

@@ -22,7 +22,7 @@ lazy from fitrank.ranking import mix
 # A field's annotation is evaluated at once, and an alias is not.
 type Live = Pipeline
 
-# XGBoost works in single precision.
+# Some libraries work in single precision.
 _TOLERANCE = 1e-4
 
 

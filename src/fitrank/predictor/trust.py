@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.models.preprocessing import STEP_MODULES
+from fitrank.models import FAMILIES, STEP_MODULES
 
 type Node = dict[str, Any]
 type Trust = Collection[str | type] | str
@@ -20,10 +20,6 @@ _OBJECTS = {
     "fitrank.models.numbering": "Numbering",
     "fitrank.models.preprocessing.naive_forecast_model": "Unchanged",
     "fitrank.models.targets": "ScaledTarget",
-    "lightgbm.basic": "Booster",
-    "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
-    "xgboost.core": "Booster",
-    "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
     "scipy.interpolate._bsplines": "BSpline _BSpline",
     "sklearn._loss.loss": "HalfTweedieLoss HalfTweedieLossIdentity",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
@@ -58,6 +54,7 @@ _ROLES = {
         f"fitrank.models.preprocessing.{module}.{name}": ("ObjectNode",)
         for name, module in STEP_MODULES.items()
     },
+    **{name: ("ObjectNode",) for family in FAMILIES.values() for name in family.trusted},
     **dict.fromkeys(_names(_OBJECTS), ("ObjectNode",)),
     **dict.fromkeys(_names(_FUNCTIONS), ("FunctionNode",)),
     **dict.fromkeys(("builtins.object", "numpy.number", "numpy.integer"), ("TypeNode",)),

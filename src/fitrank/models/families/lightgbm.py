@@ -86,4 +86,9 @@ LIGHTGBM = Family(
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
     output=_output,
     stored=lightgbm,
+    trusted=(
+        "lightgbm.basic.Booster",
+        "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRegressor",
+    ),
 )

@@ -18,6 +18,7 @@ _SAFE = (
     *("monotone_constraints", "n_jobs", "objective", "reg_alpha", "reg_lambda"),
     *("scale_pos_weight", "subsample", "tree_method", "tweedie_variance_power", "verbosity"),
 )
+_ESTIMATORS = ("XGBClassifier", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor")
 _OBJECTIVES = (
     *("binary:logistic", "multi:softprob", "reg:squarederror"),
     *("count:poisson", "reg:gamma", "reg:tweedie"),
@@ -82,4 +83,5 @@ XGBOOST = Family(
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
     output=most_probable,
     stored=xgboost,
+    trusted=("xgboost.core.Booster", *(f"xgboost.sklearn.{name}" for name in _ESTIMATORS)),
 )

@@ -73,7 +73,7 @@ def _directions(value: Any, encoder: Encoder, width: int) -> tuple[int, ...]:
 
 
 def _sets(value: Any, encoder: Encoder) -> Any:
-    """The sets of columns that may interact. XGBoost takes positions only as JSON."""
+    """The sets of columns that may interact. Positions that came as JSON stay JSON."""
     if not isinstance(value, str):
         return [_outputs(together, encoder) for together in value]
     sets = [re.findall(r"\d+", each) for each in re.findall(r"\[([\d,\s]+)\]", value)]
