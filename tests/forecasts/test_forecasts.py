@@ -5,7 +5,7 @@ from generated import run
 from structured import shops
 
 from fitrank import ConfigError, load_model
-from fitrank.models.preprocessing import FORECASTS, Forecast, find_clock
+from fitrank.models import FORECASTS, Forecast, find_clock
 
 PANEL = {"time": "k", "group": "s", "preprocessing": "auto"}
 

@@ -12,8 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer
 
 from fitrank import Benchmark, load_model
-from fitrank.models import FAMILIES, REDUCTIONS
-from fitrank.models.preprocessing import FORECASTS
+from fitrank.models import FAMILIES, FORECASTS, REDUCTIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -21,10 +21,10 @@ from fitrank.models import (
     Setting,
     get_reduction,
     make_settings,
+    placed,
     seeded,
     takes_weights,
 )
-from fitrank.models.preprocessing import placed
 
 MAX_SETTINGS = 20_000
 # A reduction or a calibration makes a candidate less simple than the same model without.

@@ -10,7 +10,7 @@ from fitrank.checks import Screening
 from fitrank.config import Config
 from fitrank.data import Dataset, list_classes
 from fitrank.errors import ConfigError
-from fitrank.models.preprocessing import FORECASTS, find_clock
+from fitrank.models import FORECASTS, find_clock
 from fitrank.tables import Column
 
 

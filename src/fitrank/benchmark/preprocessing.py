@@ -24,17 +24,21 @@ from fitrank.config import Config, Group, Problems, Step
 from fitrank.data import is_free_text, list_classes
 from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import Column, Table
-lazy from fitrank.models import LEARNER_LIBRARIES, AsGiven, declared, input_kind, library_of
-lazy from fitrank.models.preprocessing import (
+lazy from fitrank.models import (
     FORECASTS,
+    LEARNER_LIBRARIES,
     N_PAIRS,
     ONE_HOT_CATEGORIES,
+    AsGiven,
     Encoder,
     Forecast,
     Form,
     Steps,
     automatic,
+    declared,
     flags_for,
+    input_kind,
+    library_of,
 )
 
 # 4 GB of numbers, in each worker.

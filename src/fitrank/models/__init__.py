@@ -1,4 +1,4 @@
-"""Families of models, their settings and how they are fitted, reductions, and the portfolio."""
+"""Families and their settings, preprocessing, reductions, the portfolio, and stored forms."""
 
 lazy from fitrank.models.choosing import Shape, draws_to_fill, portfolio
 lazy from fitrank.models.families import (
@@ -21,7 +21,22 @@ lazy from fitrank.models.fitting import (
 lazy from fitrank.models.identity import LIBRARIES, TRANSIENT, describe
 lazy from fitrank.models.inputs import AsGiven, input_kind, model_inputs
 lazy from fitrank.models.outputs import over_all_classes
-lazy from fitrank.models.preprocessing import STEP_MODULES, as_numbers, as_values
+lazy from fitrank.models.preprocessing import (
+    FORECASTS,
+    N_PAIRS,
+    ONE_HOT_CATEGORIES,
+    STEP_MODULES,
+    Encoder,
+    Forecast,
+    Form,
+    Steps,
+    as_numbers,
+    as_values,
+    automatic,
+    find_clock,
+    flags_for,
+    placed,
+)
 lazy from fitrank.models.reductions import (
     REDUCTIONS,
     at_full_size,
@@ -32,3 +47,9 @@ lazy from fitrank.models.reductions import (
 lazy from fitrank.models.retired import configured, retired_parameters
 lazy from fitrank.models.sample import Sample, takes_weights
 lazy from fitrank.models.settings import Part, Setting, make_settings, seeded
+lazy from fitrank.models.stored.boosters import LightGBM
+lazy from fitrank.models.stored.convert import stored_pipeline
+lazy from fitrank.models.stored.encoding import decode, encode
+lazy from fitrank.models.stored.forms import Attributes, NoStoredForm
+lazy from fitrank.models.stored.pipelines import Call, StoredPipeline
+lazy from fitrank.models.stored.restored import restored_pipeline

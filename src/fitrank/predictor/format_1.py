@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from fitrank.predictor.member import Member
-lazy from fitrank.models.stored import Attributes, Call, stored_pipeline
+lazy from fitrank.models import Attributes, Call, stored_pipeline
 
 SCHEMA = "schema.json"
 _KEYS = frozendict(int=int, int64=int, float=float, float64=float, bool=lambda key: key == "true")

@@ -10,7 +10,7 @@ lazy import lightgbm
 from fitrank.errors import ConfigError
 from fitrank.tables import Text, Values
 from fitrank.training_rows import Profile, days
-lazy from fitrank.models.stored import LightGBM
+lazy from fitrank.models import LightGBM
 
 _ROWS_A_BAND, _MOST_BANDS = 150, 12
 _KNOTS = 101

@@ -11,9 +11,10 @@ lazy from sklearn.pipeline import Pipeline
 
 from fitrank.metrics import Output
 from fitrank.tables import Values, to_frame
-lazy from fitrank.models import Fitted, over_all_classes
-lazy from fitrank.models.stored import (
+lazy from fitrank.models import (
+    Fitted,
     StoredPipeline,
+    over_all_classes,
     restored_pipeline,
     stored_pipeline,
 )

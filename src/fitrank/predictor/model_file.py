@@ -29,8 +29,7 @@ from fitrank.predictor.libraries import changed_since, versions
 from fitrank.predictor.member import Member
 from fitrank.predictor.model import Model
 from fitrank.tables import without_password
-lazy from fitrank.models import LEARNER_LIBRARIES
-lazy from fitrank.models.stored import NoStoredForm, decode, encode
+lazy from fitrank.models import LEARNER_LIBRARIES, NoStoredForm, decode, encode
 lazy from fitrank.predictor.own_estimators import dump_live, load_live, types_in
 lazy from fitrank.predictor.probe import Probe, make_probe
 lazy from fitrank.predictor.trust import Trust

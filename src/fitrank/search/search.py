@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 
 from fitrank.candidates import Candidate
-from fitrank.models import Setting
+from fitrank.models import FORECASTS, Setting
 from fitrank.ranking import OUT_OF_TIME, Judge, Predictions
 from fitrank.search.batches import Batch, by_value, grouped, guess_s, make_batches, separate_fits
 from fitrank.search.budget import Timekeeper
@@ -16,7 +16,6 @@ from fitrank.search.race import Race
 from fitrank.search.scheduler import Request, Scheduler
 from fitrank.search.state import SettingState
 from fitrank.search.store import Store
-lazy from fitrank.models.preprocessing import FORECASTS
 lazy from fitrank.search.reuse import TrialCache
 
 type Progress = Callable[[float], None]
