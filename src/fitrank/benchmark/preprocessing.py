@@ -120,9 +120,9 @@ class Preprocessing:
             return "category"
         if kind == "number" and column.name == data.time:
             return "counter"
-        return (
-            "category" if kind == "text" and not is_free_text(self._labels(column.name)) else kind
-        )
+        if kind == "text" and not is_free_text(self._labels(column.name)):
+            return "category"
+        return kind
 
     def _has_too_many_labels(self, name: str) -> bool:
         """For each to get a code. The level of a series comes from its forecast instead."""

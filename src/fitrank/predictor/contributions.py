@@ -139,11 +139,8 @@ class Explainer:
     def _code(self, label: Any) -> int | None:
         labels = [] if self._classes is None else self._classes.tolist()
         if label is None:
-            return (
-                (1 if self._card.positive is None else self._card.positive)
-                if len(labels) == 2
-                else None
-            )
+            positive = 1 if self._card.positive is None else self._card.positive
+            return positive if len(labels) == 2 else None
         if label not in labels:
             hint = nearest(label, map(str, labels)) if labels else "It predicts a number."
             raise ConfigError(f"{label!r} is not one of this model's classes. {hint}")

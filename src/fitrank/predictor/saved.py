@@ -42,11 +42,9 @@ class Saved:
     @staticmethod
     def in_folder(folder: Path, trust: Collection[str]) -> Saved:
         file = (folder / MODEL_FILE).absolute()
-        return (
-            Saved("", read_card(file), file, trust)
-            if file.exists()
-            else Saved(why_no_model(folder))
-        )
+        if not file.exists():
+            return Saved.absent(why_no_model(folder))
+        return Saved("", read_card(file), file, trust)
 
     def __bool__(self) -> bool:
         return self._source is not None

@@ -28,7 +28,7 @@ _LARGEST_ENTRY = 500_000_000
 _BUSY = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL")
 _UNUSABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_NOMEM")
 
-type Entry = tuple[dict[str, Any], dict[str, np.ndarray]]
+type _Record = tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 def cache_folder() -> Path:
@@ -69,7 +69,7 @@ class Cache:
         self._repairs = 1
         self._open()
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> _Record | None:
         rows = self._execute("SELECT crc, CAST(body AS BLOB) FROM trials WHERE key = ?", key)
         with suppress(ValueError, TypeError, KeyError):
             if rows and rows[0][0] == _checksum(key, rows[0][1]):
@@ -188,7 +188,7 @@ def _encode(facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes
     return b"".join([head, b"\n", *(array.tobytes() for array in arrays.values())])
 
 
-def _decode(body: bytes) -> Entry:
+def _decode(body: bytes) -> _Record:
     offset = body.index(b"\n") + 1
     facts, layout = json.loads(body[:offset])
     arrays = {}

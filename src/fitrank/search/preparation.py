@@ -52,8 +52,9 @@ class Preparation:
         if not steps:
             return _rows(self.problem, split)
         before, step = self.prepared(split, steps[:-1], final), steps[-1]
+        sample = before.sample
         # Others use these rows next.
-        sample, own = before.sample, deepcopy if step.writes_to_input else lambda rows: rows
+        own = deepcopy if step.writes_to_input else lambda rows: rows
         full = None if final else at_full_size(step.estimator, getattr(sample.X, "shape", ()))
         if full is None:
             fitted, X = fit_step(step, sample)

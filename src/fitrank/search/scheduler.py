@@ -13,7 +13,7 @@ from typing import Any
 from fitrank.errors import FitRankError
 from fitrank.models import Setting
 from fitrank.search.problem import Job, Trial
-from fitrank.search.trials import explain, run_job, without_models
+from fitrank.search.trials import reason_for, run_job, without_models
 from fitrank.workers import Lost, Pool, ThisProcess, Unsendable
 
 _TICK_S = 0.25
@@ -149,5 +149,5 @@ class Scheduler:
         if isinstance(error, Unsendable):
             reason = f"The estimator cannot be sent to a worker ({error}). Set project.n_jobs: 1."
         else:
-            reason = f"The worker {error}." if isinstance(error, Lost) else explain(error)
+            reason = f"The worker {error}." if isinstance(error, Lost) else reason_for(error)
         return Trial("failed", error=reason)

@@ -60,7 +60,7 @@ def _alone(preparation: Preparation, job: Job, setting: Setting) -> Trial:
                 return replace(trial, output=fitted.output_of_prepared(new))
             return _predict(replace(trial, model=fitted), fitted, problem, job.split)
     except (Exception, SystemExit) as error:
-        return Trial("failed", fit_s=perf_counter() - start, error=explain(error))
+        return Trial("failed", fit_s=perf_counter() - start, error=reason_for(error))
 
 
 def _predict(trial: Trial, fitted: Fitted, problem: Problem, split: int) -> Trial:
@@ -71,7 +71,7 @@ def _predict(trial: Trial, fitted: Fitted, problem: Problem, split: int) -> Tria
     try:
         output = fitted.output(X)
     except Exception as error:
-        return replace(trial, error=explain(error))
+        return replace(trial, error=reason_for(error))
     return replace(trial, output=output, predict_us=1e6 * (perf_counter() - start) / len(rows))
 
 
@@ -89,7 +89,7 @@ def _converged(caught: list[warnings.WarningMessage]) -> bool:
     return not warned
 
 
-def explain(error: BaseException) -> str:
+def reason_for(error: BaseException) -> str:
     """One line for the leaderboard."""
     text = " ".join(str(error).split())
     if isinstance(error, MemoryError):

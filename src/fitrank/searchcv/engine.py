@@ -23,9 +23,8 @@ from fitrank.ranking import Predictions
 from fitrank.search import Fitter, Problem
 from fitrank.searchcv.scorers import Scorer, by_name, stored_scorer
 
-Splits = Sequence[tuple[np.ndarray, np.ndarray]]
 # One setting's values by fold, under the keys that cross_validate uses.
-Scores = dict[str, np.ndarray]
+type Scores = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Task:
     settings: Sequence[Mapping[str, Any]]
     X: Any
     y: Any
-    splits: Splits
+    splits: Sequence[tuple[np.ndarray, np.ndarray]]
     scoring: Any
     n_jobs: int | None
     error_score: Any

@@ -1,4 +1,4 @@
-"""`SearchCV`."""
+"""GridSearchCV's interface and attributes, around the engine."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -64,12 +64,10 @@ class SearchCV(GridSearchCV):
         X, y = indexable(X, y)
         cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         splits = [(np.asarray(a), np.asarray(b)) for a, b in cv.split(X, y, params.get("groups"))]
-        scores = run_task(
-            Task(
-                self.estimator, settings, X, y, splits, self.scoring, self.n_jobs, self.error_score
-            )
+        task = Task(
+            self.estimator, settings, X, y, splits, self.scoring, self.n_jobs, self.error_score
         )
-        if scores is None:
+        if (scores := run_task(task)) is None:
             # The folds may have come from a generator, which is now spent.
             given, self.cv = self.cv, splits
             try:

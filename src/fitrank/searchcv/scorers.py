@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from fitrank.errors import ConfigError
 from fitrank.metrics import Output, Truth, get_metric, refusal
 
-Scorer = Callable[[Truth, Output], float]
+type Scorer = Callable[[Truth, Output], float]
 
 _OWN_SCORES = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
 # What make_scorer returns. Any other callable may look inside the estimator.

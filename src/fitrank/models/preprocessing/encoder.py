@@ -73,7 +73,7 @@ class Encoder(Step):
         self.counted_ = [np.percentile(values[name], [0, 100]) for name in self.of_kind("counter")]
         self.dated_ = [supported_ranges(values[name]) for name in self.of_kind("date")]
         self.inner_ = [Forecast(**self.forecast).fit(values, y).state()] if self.forecast else []
-        vars(self).pop("_plan", None)
+        vars(self).pop("_layout", None)
         result = self.transform(values)
         if self.words:
             words = self._unfitted_words()
@@ -83,7 +83,7 @@ class Encoder(Step):
                 beside = Scaler(n_categories=self.n_categories).fit_transform(result[:, :start])
             result[:, start:] = words.cross_fit(values, y, beside, self.cv)
             self.inner_.append(words.state())
-            del self._plan
+            del self._layout
         return result
 
     def _unfitted_words(self) -> Words:
@@ -96,11 +96,11 @@ class Encoder(Step):
         return [column.labels[at - 1] if at else None for at in order.tolist() if counts[at]]
 
     @cached_property
-    def _plan(self) -> _Plan:
+    def _layout(self) -> _Layout:
         numbers = self.of_kind("number", "counter")
         categories = zip(self.of_kind("category"), self.categories_, strict=True)
         counters = zip(self.of_kind("counter"), self.counted_, strict=True)
-        return _Plan(
+        return _Layout(
             codes={name: {x: code for code, x in enumerate(each)} for name, each in categories},
             numbers=numbers,
             rescaled=np.flatnonzero(self.factors_ != 1).tolist(),
@@ -111,35 +111,35 @@ class Encoder(Step):
         )
 
     def transform(self, X: Any) -> np.ndarray:
-        plan, values, other = self._plan, as_values(X), self.max_categories
-        result = np.empty((plan.width, len(values[next(iter(self.columns))])))
-        for at, (name, code_of) in enumerate(plan.codes.items()):
+        layout, values, other = self._layout, as_values(X), self.max_categories
+        result = np.empty((layout.width, len(values[next(iter(self.columns))])))
+        for at, (name, code_of) in enumerate(layout.codes.items()):
             result[at] = as_text(values[name]).lookup(code_of, other, code_of.get(None, other))
-        at = len(plan.codes) + len(plan.numbers)
-        self._write_numbers(values, result[len(plan.codes) : at])
-        for name, ranges in plan.dates.items():
+        at = len(layout.codes) + len(layout.numbers)
+        self._write_numbers(values, result[len(layout.codes) : at])
+        for name, ranges in layout.dates.items():
             parts = calendar(values[name], whole_years=ranges is None)
             result[at : (at := at + len(PARTS))] = parts if ranges is None else parts.clip(*ranges)
-        for step in plan.inner:
+        for step in layout.inner:
             outputs = step.transform(values).T
             result[at : (at := at + len(outputs))] = outputs
         return result.T
 
     def _write_numbers(self, values: Values, block: np.ndarray) -> None:
-        plan = self._plan
-        for row, name in enumerate(plan.numbers):
+        layout = self._layout
+        for row, name in enumerate(layout.numbers):
             column = values[name]
             block[row] = as_numbers(column) if isinstance(column, Text) else column
         block[np.isinf(block)] = np.nan
-        for row, limits in plan.counters.items():
+        for row, limits in layout.counters.items():
             block[row] = block[row].clip(*limits)
-        for row in plan.rescaled:
+        for row in layout.rescaled:
             block[row] *= self.factors_[row]
         block.clip(-_LARGEST, _LARGEST, out=block)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Plan:
+class _Layout:
     """What `transform` would otherwise work out again for every row that it is asked about."""
 
     codes: dict[str, dict[Any, int]]

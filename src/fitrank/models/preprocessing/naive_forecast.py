@@ -71,9 +71,9 @@ class Forecast(Step):
         for profile in self.profiles_:
             effect = profile[who, when % profile.shape[1]]
             result = result * effect if self.relative_ else result + effect
-        return np.asarray(result if self.floor_ is None else np.maximum(result, self.floor_))[
-            :, None
-        ]
+        if self.floor_ is not None:
+            result = np.maximum(result, self.floor_)
+        return np.asarray(result)[:, None]
 
 
 def _with_mean(rows: np.ndarray) -> np.ndarray:

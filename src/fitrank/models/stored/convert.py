@@ -65,9 +65,9 @@ def _name(estimator: Any) -> str:
 def _learner(model: Any) -> Learner:
     if (name := _name(model)) in _WRAPPERS:
         return _WRAPPERS[name](model, _learner)
-    if (store := stored_form(name)) is None:
+    if (convert := stored_form(name)) is None:
         raise NoStoredForm(name)
-    learner: Learner = store(model)
+    learner: Learner = convert(model)
     return learner
 
 
@@ -102,9 +102,9 @@ def _numbering(step: Any) -> Step:
     return from_numbering(*kinds, step.max_categories, step.categories_)
 
 
-def _piped(pipeline: Any, store: wrappers.Store) -> Learner:
+def _piped(pipeline: Any, convert: wrappers.Convert) -> Learner:
     *before, last = (part for _, part in pipeline.steps)
-    return wrappers.Piped(store(last), [_step(step) for step in before])
+    return wrappers.Piped(convert(last), [_step(step) for step in before])
 
 
 _STEPS: frozendict[str, Callable[[Any], Any]] = frozendict(
@@ -126,7 +126,7 @@ _STEPS: frozendict[str, Callable[[Any], Any]] = frozendict(
     TargetEncoder=steps.target_encoder,
     VarianceThreshold=steps.variance_threshold,
 )
-_WRAPPERS: frozendict[str, Callable[[Any, wrappers.Store], Learner]] = frozendict(
+_WRAPPERS: frozendict[str, Callable[[Any, wrappers.Convert], Learner]] = frozendict(
     CalibratedClassifierCV=wrappers.calibrated,
     Pipeline=_piped,
     ScaledTarget=wrappers.scaled_target,

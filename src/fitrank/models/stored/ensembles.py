@@ -12,24 +12,24 @@ _BY_SET, _BY_HASH = 1, 2
 
 def forest(model: Any) -> Trees:
     """One tree, a random forest or extra trees."""
-    members, categories = getattr(model, "estimators_", [model]), {}
+    estimators, categories = getattr(model, "estimators_", [model]), {}
     if getattr(model, "is_categorical_", None) is not None:
         categories = _categories(model, "categorical")
     n_classes = len(getattr(model, "classes_", ()))
     scores = slice(1, 2) if n_classes == 2 else slice(None)
     return joined(
-        (_nodes(member, scores, 1.0, categories) for member in members),
+        (_nodes(estimator, scores, 1.0, categories) for estimator in estimators),
         np.zeros(n_classes if n_classes > 2 else 1),
         model.n_features_in_,
         categories=categories,
         single=True,
         link="shares" if n_classes else "identity",
-        divisor=float(len(members)),
+        divisor=float(len(estimators)),
     )
 
 
 def gradient_boosting(model: Any) -> Trees:
-    members, n_scores = np.ravel(model.estimators_), model.n_trees_per_iteration_
+    estimators, n_scores = np.ravel(model.estimators_), model.n_trees_per_iteration_
     traits: dict[str, Any] = {}
     if class_name(model).endswith("Classifier"):
         divisor = 0.5 if model.loss == "exponential" else 1.0
@@ -42,12 +42,12 @@ def gradient_boosting(model: Any) -> Trees:
         base = (logs[1] - logs[0]) * divisor if n_scores == 1 else logs - logs.mean()
     else:
         base = model.init_.constant_
-    trees = (_nodes(member, slice(None), model.learning_rate, {}) for member in members)
+    trees = (_nodes(estimator, slice(None), model.learning_rate, {}) for estimator in estimators)
     return joined(trees, base, model.n_features_in_, single=True, takes_gaps=False, **traits)
 
 
-def _nodes(member: Any, scores: slice, rate: float, categories: dict[int, np.ndarray]) -> Nodes:
-    tree = member.tree_
+def _nodes(estimator: Any, scores: slice, rate: float, categories: dict[int, np.ndarray]) -> Nodes:
+    tree = estimator.tree_
     state = vars(tree) if isinstance(tree, Attributes) else tree.__getstate__()
     nodes, sets = state["nodes"], {}
     for at in np.flatnonzero(nodes["split_kind"] >= _BY_SET).tolist() if categories else ():

@@ -10,7 +10,7 @@ from fitrank.metrics import Output
 from fitrank.models.stored.forms import Attributes, Learner, expit, require
 from fitrank.models.stored.steps import as_matrix, transformed
 
-type Store = Callable[[Any], Learner]
+type Convert = Callable[[Any], Learner]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Calibrated(Learner):
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
 
-def calibrated(model: Any, store: Store) -> Calibrated:
+def calibrated(model: Any, convert: Convert) -> Calibrated:
     parts, sigmoid = model.calibrated_classifiers_, model.method == "sigmoid"
     require(sigmoid or model.method == "isotonic", model.method)
     n_classes = len(model.classes_)
@@ -80,7 +80,7 @@ def calibrated(model: Any, store: Store) -> Calibrated:
     # scikit-learn changed what the curves read in 1.10.
     release = vars(model)["_sklearn_version"] if isinstance(model, Attributes) else "1.10"
     is_newer = [*map(int, release.split(".")[:2])] >= [1, 10]
-    return Calibrated([store(part.estimator) for part in parts], curves, is_newer, link="shares")
+    return Calibrated([convert(part.estimator) for part in parts], curves, is_newer, link="shares")
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +110,8 @@ class Rescaled(Learner):
         return Output(self.shift + self.scale * linked.predicted)
 
 
-def scaled_target(model: Any, store: Store) -> Rescaled:
-    inner, shift, scale = store(model.estimator_), float(model.shift_), float(model.scale_)
+def scaled_target(model: Any, convert: Convert) -> Rescaled:
+    inner, shift, scale = convert(model.estimator_), float(model.shift_), float(model.scale_)
     return Rescaled(inner, shift, scale, link="exp" if model.log_ else "identity")
 
 
