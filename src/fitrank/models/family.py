@@ -146,7 +146,10 @@ class Family:
     output: Callable[[Any, Any], Output | None] = lambda classifier, X: None
     """All that a fitted classifier says about some rows, where one prediction gives it."""
     stored: Callable[[Any], Any] | None = None
-    """Turns a fitted estimator into the plain numbers that a saved model holds."""
+    """Turns a fitted estimator into the plain numbers that a saved model holds.
+
+    A new kind of `Learner` must also be listed in stored/encoding.py.
+    """
     trusted: Collection[str] = ()
     """Its library's classes that a model file may hold, when a pipeline has no stored form."""
 

@@ -24,13 +24,12 @@ def to_parts(member: Member) -> dict[str, Any]:
     states = [each.tree_.__getstate__() for each in estimators.flat]
     # As bytes, since concatenating records would drop the padding that their type must have.
     nodes = np.concatenate([state["nodes"].view(np.uint8) for state in states])
+    # Boosting gives all its trees one generator, and a forest gives each a number.
+    seeds = np.array([each.random_state for each in estimators]) if estimators.ndim == 1 else None
     trees = {
         "first": estimators.flat[0],
         "shape": estimators.shape,
-        # Boosting gives all its trees one generator, and a forest gives each a number.
-        "seeds": np.array([each.random_state for each in estimators])
-        if estimators.ndim == 1
-        else None,
+        "seeds": seeds,
         "sizes": np.array([state["node_count"] for state in states]),
         "depths": np.array([state["max_depth"] for state in states]),
         "nodes": nodes.view(states[0]["nodes"].dtype),

@@ -28,9 +28,10 @@ class Linear(Learner):
 
 
 def linear(model: Any) -> Linear:
+    """From `coef_` and `intercept_`. A classifier's scores are taken for log odds."""
     weights, name = np.atleast_2d(model.coef_).T.astype(float), class_name(model)
     intercepts = np.zeros(weights.shape[1]) + model.intercept_
-    if name == "LogisticRegression":
+    if hasattr(model, "classes_"):
         return Linear(weights, intercepts, link=log_odds_link(len(intercepts)), margins=True)
     logged = name in ("PoissonRegressor", "GammaRegressor")
     if name == "TweedieRegressor":
