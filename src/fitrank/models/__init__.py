@@ -44,7 +44,7 @@ lazy from fitrank.models.reductions import (
     get_reduction,
     register_reduction,
 )
-lazy from fitrank.models.retired import configured, retired_parameters
+lazy from fitrank.models.retired import retired_parameters
 lazy from fitrank.models.sample import Sample, takes_weights
 lazy from fitrank.models.settings import Part, Setting, make_settings, seeded
 lazy from fitrank.models.stored.boosters import LightGBM
