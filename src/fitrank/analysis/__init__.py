@@ -12,11 +12,4 @@ lazy from fitrank.analysis.mistakes import (
     threshold_stops,
 )
 lazy from fitrank.analysis.parameters import parameter_scores
-lazy from fitrank.analysis.slices import (
-    FEWEST_ROWS,
-    RATES,
-    Slice,
-    flagged_class,
-    slice_scores,
-    slices_frame,
-)
+lazy from fitrank.analysis.slices import FEWEST_ROWS, RATES, Slice, slice_scores, slices_frame

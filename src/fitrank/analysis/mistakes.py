@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.analysis.slices import flagged_class
 from fitrank.decisions import CELLS, Curve, at_thresholds, row_weights, share
 from fitrank.metrics import Output, Tally, Truth, class_scores, confusion_matrix
 from fitrank.ranking import Entry, Validation
@@ -65,7 +64,7 @@ class Stops:
 
 def threshold_stops(validation: Validation, entry: Entry) -> Stops | None:
     """None unless there are two classes, and the model gives more than labels."""
-    output, rule, code = entry.output, entry.rule, flagged_class(validation.truth)
+    output, rule, code = entry.output, entry.rule, validation.truth.flagged_class
     assert output is not None
     margins = output.probabilities is None
     if validation.truth.n_classes != 2 or (margins and output.margins is None):
@@ -95,7 +94,7 @@ def threshold_stops(validation: Validation, entry: Entry) -> Stops | None:
 
 
 def _outcomes(validation: Validation, scores: np.ndarray, thresholds: np.ndarray) -> Curve:
-    code = flagged_class(validation.truth)
+    code = validation.truth.flagged_class
     truth = replace(validation.truth, positive=code)
     output = Output(truth.values, np.column_stack([scores, scores]))
     table = at_thresholds(truth, output, thresholds)
@@ -112,7 +111,7 @@ def _outcomes(validation: Validation, scores: np.ndarray, thresholds: np.ndarray
 def cell_prices(truth: Truth) -> dict[str, np.ndarray]:
     """What each outcome costs, for all rows or for each. Without costs, a mistake costs 1."""
     cells = truth.costs.cells if truth.costs and truth.costs.cells is not None else 1 - np.eye(2)
-    codes = {True: flagged_class(truth), False: 1 - flagged_class(truth)}
+    codes = {True: truth.flagged_class, False: 1 - truth.flagged_class}
     return {
         name: np.asarray(cells[..., codes[true], codes[flag]])
         for name, (true, flag) in CELLS.items()

@@ -110,19 +110,14 @@ def slices_frame(slices: Sequence[Slice], metric: Metric, truth: Truth) -> pd.Da
     for each in slices:
         row: dict[str, object] = {"column": each.column, "value": each.value, "rows": each.rows}
         for name in names:
-            score = each.scores.get(name, Interval(np.nan, np.nan, np.nan))
+            score = each.scores.get(name, Interval.point(np.nan))
             low, high = (score.low, score.high) if score.low < score.high else (np.nan, np.nan)
             row |= {name: score.value, f"{name}_low": low, f"{name}_high": high}
         rows.append(row | {"beyond_noise": " ".join(each.gaps)})
     frame = pd.DataFrame(rows)
     if truth.n_classes == 2 and truth.labels is not None:
-        frame["flagged_class"] = truth.labels[flagged_class(truth)]
+        frame["flagged_class"] = truth.labels[truth.flagged_class]
     return frame
-
-
-def flagged_class(truth: Truth) -> int:
-    """The one of two classes that flags, rates and curves are about."""
-    return 1 if truth.positive is None else truth.positive
 
 
 def _estimates(
@@ -142,7 +137,7 @@ def _estimates(
             sizes[name] = rate.whole.sum(), int(np.count_nonzero(rate.whole))
 
     values = {name: statistic.value() for name, statistic in statistics.items()}
-    estimates = {name: _Estimate(Interval(x, x, x), 0, 0) for name, x in values.items()}
+    estimates = {name: _Estimate(Interval.point(x), 0, 0) for name, x in values.items()}
     units = validation.units[inside]
     names = [name for name in statistics if name in RATES or metric.resamplable]
     # One group, or one time, says nothing about how far the next would differ.
@@ -165,7 +160,7 @@ def _estimates(
 def _rates(truth: Truth, output: Output) -> Iterator[tuple[str, _Rate]]:
     if truth.n_classes != 2:
         return
-    code, weight = flagged_class(truth), row_weights(truth)
+    code, weight = truth.flagged_class, row_weights(truth)
     member, flagged = truth.values == code, output.predicted == code
     parts = (flagged, flagged & member, flagged & member, flagged & ~member)
     for name, part, whole in zip(RATES, parts, (True, flagged, member, ~member), strict=True):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fitrank.cli import completion
-lazy from fitrank.metrics import all_metrics, better, explanation, get_metric, metrics_for
+lazy from fitrank.metrics import all_metrics, explanation, get_metric, metrics_for
 
 
 def _wrapped(start: str, text: str) -> str:
@@ -39,8 +39,6 @@ def list_metrics(task: str | None = None) -> None:
     for field in [task] if task else dict.fromkeys(metric.fields[0] for metric in metrics):
         typer.secho(f"{field:<{width + 4}}better", bold=True)
         for metric in metrics_for(field):
-            typer.echo(
-                _wrapped(f"  {metric.pattern:<{width}}  {better(metric):<8}", metric.summary)
-            )
+            typer.echo(_wrapped(f"  {metric.pattern:<{width}}  {metric.better:<8}", metric.summary))
         typer.echo()
     typer.echo("For a metric's use and its trap: fitrank explain METRIC")

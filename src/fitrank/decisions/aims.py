@@ -58,5 +58,5 @@ def regression_aim(metric: Metric, truth: Truth) -> tuple[float, bool] | None:
     if metric.family in ("pinball", "expectile") and metric.argument is not None:
         return metric.argument, metric.family == "expectile"
     if truth.costs is not None:
-        return truth.costs.under / (truth.costs.under + truth.costs.over), False
+        return truth.costs.quantile, False
     return None

@@ -163,7 +163,7 @@ def _code(truth: Truth) -> int:
         raise Unscorable("Curves are for classes, and this task is regression.")
     if truth.positive is None and truth.n_classes > 2:
         raise Unscorable(f"A curve is about one class, and there are {truth.n_classes}. Name one.")
-    return 1 if truth.positive is None else truth.positive
+    return truth.flagged_class
 
 
 def _counted(truth: Truth, output: Output) -> tuple[Truth, Output]:

@@ -10,7 +10,7 @@ from fitrank.decisions.costs import expected_saving
 from fitrank.decisions.policy import Policy
 from fitrank.decisions.samples import row_weights
 from fitrank.decisions.shift import quantile
-from fitrank.metrics import Output, Truth, get_metric
+from fitrank.metrics import Output, Truth, confusion_matrix, get_metric
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,7 @@ def outcome(
     n = truth.n_classes
     confusion: tuple[tuple[float, ...], ...] = ()
     if n:
-        cells = truth.values.astype(np.intp) * n + decided.predicted.astype(np.intp)
-        counts = np.bincount(cells, truth.weight, n * n).reshape(n, n) / repeats
+        counts = confusion_matrix(truth, decided.predicted) / repeats
         confusion = tuple(map(tuple, counts.tolist()))
     if truth.costs is None:
         return Outcome(confusion)
@@ -98,8 +97,7 @@ def _cheapest_answer(truth: Truth) -> int | float:
     weight = row_weights(truth)
     if costs.cells is None:
         order = np.argsort(truth.values)
-        level = costs.under / (costs.under + costs.over)
-        return float(quantile(truth.values[order], weight[order], level))
+        return float(quantile(truth.values[order], weight[order], costs.quantile))
     if costs.by_row:
         return int((weight @ costs.cells[np.arange(len(truth)), truth.values]).argmin())
     return int((np.bincount(truth.values, weight, truth.n_classes) @ costs.cells).argmin())

@@ -41,7 +41,7 @@ class _Function:
         if not truth.n_classes:
             return truth.values.copy(), output.predicted.copy()
         names = np.arange(truth.n_classes) if truth.labels is None else truth.labels
-        code = 1 if truth.positive is None else truth.positive
+        code = truth.flagged_class
         if truth.n_classes == 2 and (self.needs_positive or self.needs != "labels"):
             names = (np.arange(2) == code).astype(int)
         if self.needs == "labels":
@@ -50,8 +50,7 @@ class _Function:
             output = Output(output.predicted, output.probabilities)
         if truth.n_classes == 2:
             return names[truth.values], class_scores(output, code).copy()
-        scores = output.probabilities if output.margins is None else output.margins
-        return names[truth.values], np.array(scores)
+        return names[truth.values], np.array(output.scores)
 
     def _call(self, actual: Any, predicted: Any, **weight: np.ndarray) -> np.ndarray:
         try:

@@ -125,6 +125,10 @@ class Metric:
         return 1 if self.greater_is_better else -1
 
     @property
+    def better(self) -> str:
+        return "higher" if self.greater_is_better else "lower"
+
+    @property
     def family(self) -> str:
         """The name without its parameter."""
         return self.name.partition("@")[0]
@@ -182,6 +186,11 @@ class Metric:
             )
         return replace(self, name=f"{self.family}@{value:.15g}")
 
+    def from_perfect(self, score: float) -> float:
+        """How far a score is from the perfect one, or from 0 where the metric has none."""
+        perfect = self.bounds[self.greater_is_better]
+        return abs(score - (perfect if math.isfinite(perfect) else 0))
+
     def prepare(self, truth: Any, output: Any) -> Statistic:
         """The output digested for resampling. Tables pass a `Truth` and an `Output`."""
         return self.measure(truth, output)[0]
@@ -219,7 +228,7 @@ class Metric:
         if self.needs == "probabilities":
             values = output.probabilities
         elif self.needs == "scores":
-            values = output.probabilities if output.margins is None else output.margins
+            values = output.scores
         if values is None:
             raise Unscorable(
                 f"{self.name} needs {self.needs}, which this model does not give. "

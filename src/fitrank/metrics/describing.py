@@ -18,10 +18,6 @@ def reads(metric: Metric) -> str:
     return "labels or numbers" if metric.both_tasks else metric.needs.replace("_", " ")
 
 
-def better(metric: Metric) -> str:
-    return "higher" if metric.greater_is_better else "lower"
-
-
 def span(metric: Metric) -> str:
     low, high = metric.bounds
     if math.isfinite(low):
@@ -39,7 +35,7 @@ def explanation(metric: Metric) -> dict[str, str]:
         "Use it when": metric.use,
         "Trap": metric.trap,
         "A lazy model": metric.lazy,
-        "Range": f"{span(metric).capitalize()}; {better(metric)} is better.",
+        "Range": f"{span(metric).capitalize()}; {metric.better} is better.",
         "Needs": f"{', '.join(needs).capitalize()} ({' or '.join(metric.fields)}).",
         "Parameter": parameter and f"In {metric.pattern}, {parameter.symbol} is {parameter.rule}.",
         "Convention": metric.convention,
@@ -54,5 +50,5 @@ def markdown_table() -> str:
     for metric in all_metrics():
         names = ", ".join(f"`{name}`" for name in (metric.pattern, *metric.aliases))
         about = f"{metric.summary} {metric.convention}".strip()
-        lines.append(f"| {names} | {reads(metric)} | {better(metric)} | {span(metric)} | {about} |")
+        lines.append(f"| {names} | {reads(metric)} | {metric.better} | {span(metric)} | {about} |")
     return "\n".join(lines)

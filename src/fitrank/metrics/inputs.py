@@ -29,6 +29,11 @@ class Costs:
     def by_row(self) -> bool:
         return self.cells is not None and self.cells.ndim == 3
 
+    @property
+    def quantile(self) -> float:
+        """In regression, the quantile of the truth that is the cheapest answer."""
+        return self.under / (self.under + self.over)
+
     def take(self, rows: Rows) -> Costs:
         return replace(self, cells=_take(self.cells, rows)) if self.by_row else self
 
@@ -51,6 +56,11 @@ class Truth:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def flagged_class(self) -> int:
+        """The class that flags, rates and curves are about: the positive one, or else class 1."""
+        return 1 if self.positive is None else self.positive
 
     def take(self, rows: Rows) -> Truth:
         return replace(
@@ -83,6 +93,11 @@ class Output:
 
     def __len__(self) -> int:
         return len(self.predicted)
+
+    @property
+    def scores(self) -> np.ndarray | None:
+        """What a metric of order reads."""
+        return self.probabilities if self.margins is None else self.margins
 
     def take(self, rows: Rows) -> Output:
         return Output(

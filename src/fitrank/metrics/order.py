@@ -24,7 +24,7 @@ def class_scores(output: Output, code: int) -> np.ndarray:
 
 
 def _binary(formula: Callable, truth: Truth, output: Output, *arguments: float) -> Statistic:
-    code = 1 if truth.positive is None else truth.positive
+    code = truth.flagged_class
     order = Order(truth.values == code, class_scores(output, code))
     return Weighted(len(truth), lambda w: formula(Pairs(order, w), *arguments), truth.weight)
 
@@ -84,7 +84,7 @@ def _gain(pairs: Pairs, top: float) -> Any:
 
 
 def _top_k(truth: Truth, output: Output, k: float = 2) -> Statistic:
-    scores = output.probabilities if output.margins is None else output.margins
+    scores = output.scores
     assert scores is not None
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])

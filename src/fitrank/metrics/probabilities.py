@@ -67,7 +67,7 @@ def _skill(losses: Callable, lazy_loss: Callable, truth: Truth, output: Any) -> 
 
 def _calibration_error(truth: Truth, output: Any) -> Statistic:
     if truth.n_classes == 2:
-        code = 1 if truth.positive is None else truth.positive
+        code = truth.flagged_class
         stated, happened = output.probabilities[:, code], truth.values == code
     else:
         stated = output.probabilities.max(1)

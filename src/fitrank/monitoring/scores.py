@@ -38,7 +38,8 @@ def compared(metric: Metric, expected: Expected, rows: int, now: Interval, size:
     """`expected` rests on `rows`, and `now` on `size`."""
     before = expected.interval
     loss = metric.sign * (before.value - now.value)
-    limit = max(_chance(metric, expected, now, size / rows), _least(metric, before.value))
+    least = _LEAST_LOSS * metric.from_perfect(before.value)
+    limit = max(_chance(metric, expected, now, size / rows), least)
     worse = metric.resamplable and size >= _LEAST_ROWS and bool(loss > limit)
     return ScoreCheck(metric.name, before, now, worse, metric.greater_is_better)
 
@@ -94,7 +95,7 @@ def check_threshold(
     noise = sample_noise(statistics, units, False, 200, 0)
     chance = critical_value(0.995, max(noise.df, 1)) * noise.gap_errors()[0, 1]
     gain = metric.sign * (reachable - current)
-    right = not gain > max(chance, _least(metric, current))
+    right = not gain > max(chance, _LEAST_LOSS * metric.from_perfect(current))
     suggested = _suggested(rule, policy, metric, truth, output)
     return ThresholdCheck(rule.threshold, right, metric.name, current, reachable, suggested, False)
 
@@ -134,9 +135,3 @@ def _suggested(
 
 def _interval(metric: Metric, labelled: Sample) -> Interval:
     return score_interval(metric, labelled.truth, labelled.output, labelled.units)
-
-
-def _least(metric: Metric, value: float) -> float:
-    """The smallest loss from this score that matters."""
-    perfect = metric.bounds[metric.greater_is_better]
-    return _LEAST_LOSS * abs(value - (perfect if math.isfinite(perfect) else 0))

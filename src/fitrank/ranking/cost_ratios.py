@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitrank.decisions import Constraint, Samples, fit_shifts, mistakes, repeat_bounds, row_weights
+from fitrank.decisions import Samples, fit_shifts, mistakes, repeat_bounds, row_weights
 from fitrank.metrics import Output
 from fitrank.ranking.entries import Judge
 from fitrank.ranking.predictions import Validation
@@ -13,7 +13,7 @@ from fitrank.ranking.ranking import Ranking
 
 # What a miss's cost is multiplied by: from 1/16 to 16, in steps of 9%.
 FACTORS = 2 ** (np.arange(-32, 33) / 8)
-_GIVEN = len(FACTORS) // 2
+_UNCHANGED = len(FACTORS) // 2
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def cost_range(judge: Judge, ranking: Ranking) -> CostRange | None:
     truth = judge.validation.truth
     if judge.metric.name != "cost" or truth.costs is None or truth.n_classes > 2:
         return None
-    if isinstance(judge.policy.threshold, Constraint):
+    if judge.policy.constraint:
         return None
     if truth.costs.cells is None:
         ratio = truth.costs.under / truth.costs.over
@@ -71,7 +71,7 @@ def cost_range(judge: Judge, ranking: Ranking) -> CostRange | None:
 
     # The winner is the first rival, and keeps a tie that only rounding would break.
     lost = np.flatnonzero(~np.isclose(table[0], table.min(axis=0), rtol=1e-9, atol=0))
-    before, after = lost[lost < _GIVEN], lost[lost > _GIVEN]
+    before, after = lost[lost < _UNCHANGED], lost[lost > _UNCHANGED]
     winners = [rivals[index].label for index in table.argmin(axis=0)]
     return CostRange(
         ratio,

@@ -18,6 +18,11 @@ class Interval:
     low: float
     high: float
 
+    @staticmethod
+    def point(value: float) -> Interval:
+        """For a score whose noise is unknown."""
+        return Interval(value, value, value)
+
 
 def critical_value(level: float, df: float) -> float:
     """The quantile of Student's t."""
@@ -81,7 +86,7 @@ def score_interval(
     """
     statistic = metric.prepare(truth, output)
     if not metric.resamplable:
-        return Interval(statistic.value(), statistic.value(), statistic.value())
+        return Interval.point(statistic.value())
     # Two hundred resamples give the width to 5%, and a large test set is not worth more.
     n_resamples = 1000 if len(truth) <= 2000 else 200
     noise = sample_noise([statistic], units, ordered, n_resamples, seed)

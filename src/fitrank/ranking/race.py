@@ -62,9 +62,9 @@ def survivors(
     may_beat, may_win = _prospects(judge, n_folds, merits, noise)
     contenders = _contenders(merits, noise, candidates)
     if keep_each:
-        contenders |= [
-            not _is_hopeless(judge, merits[own].max(), merits.max()) for own in candidates
-        ]
+        best = merits.max()
+        hopeless = (_HOPELESS - 1) * judge.metric.from_perfect(judge.metric.sign * best)
+        contenders |= [best - merits[own].max() <= hopeless for own in candidates]
     keep[scored] = False
     for own, contends in zip(candidates, contenders, strict=True):
         chosen: list[int] = []
@@ -111,10 +111,3 @@ def _contenders(merits: np.ndarray, noise: Noise, candidates: list[np.ndarray]) 
     leaders = np.array([own[merits[own].argmax()] for own in candidates])
     luck = [luck_of_best(merits[own], noise.of(own).simulate(_DRAWS, rng)) for own in candidates]
     return np.array(tied_after_tuning(merits[leaders], np.array(luck), noise.of(leaders), 0, _RISK))
-
-
-def _is_hopeless(judge: Judge, merit: float, best: float) -> bool:
-    """Errors count from the perfect score, or from 0 where the metric has none."""
-    perfect = max(judge.metric.sign * bound for bound in judge.metric.bounds)
-    error = abs((perfect if math.isfinite(perfect) else 0) - best)
-    return best - merit > (_HOPELESS - 1) * error

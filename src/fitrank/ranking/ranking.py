@@ -67,7 +67,7 @@ def expected_score(judge: Judge, decided: Output, seed: int, luck: float = 0.0) 
     folds = judge.statistics(decided)
     score = float(np.mean([score for _, score in folds]))
     if not judge.metric.resamplable:
-        return Interval(score, score, score)
+        return Interval.point(score)
     resampler = FoldResampler(judge.validation, _FACTORS, seed)
     noise = resampler.noise([resampler.factors(folds)])
     return _interval(judge, judge.metric.sign * score - luck, _ALLOWANCE * noise.errors[0], noise)
@@ -87,7 +87,7 @@ def rank(judge: Judge, candidates: Sequence[Candidate[Predictions]], seed: int) 
         reasons = [f"  {e.label}: {e.error or e.status}" for e in rest if e.status != "baseline"]
         raise SearchError("\n".join(["No candidate finished every fold.", *reasons]))
 
-    points = {e.label: Interval(*[metric.sign * _merit(e, metric)] * 3) for e in ok + blind}
+    points = {e.label: Interval.point(metric.sign * _merit(e, metric)) for e in ok + blind}
     equal = [e for e in ok if e.score == ok[0].score]
     by_score = Ranking(
         metric,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitrank.analysis import ColumnEffect, effort, flagged_class
+from fitrank.analysis import ColumnEffect, effort
 from fitrank.report.charts import Axis, Chart, Grid, Guide, Section, Strip, Strips, clipped
 from fitrank.report.mistake_charts import class_names, greatest
 from fitrank.report.sentences import figure
@@ -98,4 +98,4 @@ def _effect(run: Run, effect: ColumnEffect, axis_covers: tuple[float, float]) ->
 
 
 def _position(run: Run) -> int:
-    return flagged_class(run.scoring.truth) if run.scoring.truth.n_classes else 0
+    return run.scoring.truth.flagged_class if run.scoring.truth.n_classes else 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.analysis import Stops, class_rates, confusion, flagged_class
+from fitrank.analysis import Stops, class_rates, confusion
 from fitrank.decisions import Curve, curve
 from fitrank.metrics import Unscorable
 from fitrank.report.charts import COLOURS, Axis, Guide, Plot, Section, Series, Tone
@@ -90,7 +90,7 @@ def curves_section(run: Run, stops: Stops | None) -> Section:
     assert saved.output is not None
     names, rates = class_names(run), class_rates(confusion(validation, saved.output))
     if len(names) == 2:
-        codes = [flagged_class(validation.truth)]
+        codes = [validation.truth.flagged_class]
         notes = [f'The curves are about "{names[codes[0]]}", out of fold.']
     else:
         asked = np.arange(len(names)) == validation.truth.positive
@@ -182,7 +182,7 @@ def _cost(stops: Stops) -> Plot:
 
 
 def _by_threshold(run: Run, stops: Stops) -> Iterator[Plot]:
-    code, x, guide = flagged_class(run.scoring.truth), _threshold_axis(stops), _guide(stops)
+    code, x, guide = run.scoring.truth.flagged_class, _threshold_axis(stops), _guide(stops)
 
     def lines(points: Curve, **labels: str) -> list[Series]:
         tones: tuple[Tone, ...] = ("blue", "orange", "grey")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitrank.analysis import Stops, cell_prices, flagged_class
+from fitrank.analysis import Stops, cell_prices
 from fitrank.decisions import CELLS, ColumnCost, Constraint
 from fitrank.report.charts import clipped
 from fitrank.report.mistake_charts import amount, class_names, price, rate
@@ -55,7 +55,7 @@ def _prices(run: Run) -> dict[str, tuple[float, str]]:
 def price_panel(run: Run, stops: Stops) -> dict[str, Any]:
     prices, table = _prices(run), stops.table
     limit = run.scoring.config.decision.threshold
-    code = flagged_class(run.scoring.truth)
+    code = run.scoring.truth.flagged_class
     columns = {name: np.append(table[name], stops.fixed[name]) for name in table}
     units = {
         cell: columns[f"paid_{cell}"] / value

@@ -26,7 +26,7 @@ _MOST_COMPARED, _MOST_STRIPS, _MOST_DOTS = 15, 600, 25
 
 
 def score_axis(metric: Metric) -> Axis:
-    return Axis(f"{metric.name} ({'higher' if metric.greater_is_better else 'lower'} is better)")
+    return Axis(f"{metric.name} ({metric.better} is better)")
 
 
 def ranking_section(run: Run) -> Section:

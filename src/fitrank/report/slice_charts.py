@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from fitrank.analysis import FEWEST_ROWS, RATES, Slice, flagged_class
+from fitrank.analysis import FEWEST_ROWS, RATES, Slice
 from fitrank.report.charts import Chart, Grid, Guide, Section, Strip, Strips, clipped
 from fitrank.report.mistake_charts import class_names
 from fitrank.report.ranking_charts import score_axis
@@ -87,7 +87,7 @@ def _scores(run: Run, slices: list[Slice]) -> Strips:
 
 
 def _rates(run: Run, slices: list[Slice]) -> Grid:
-    column, flag = slices[0].column, class_names(run)[flagged_class(run.scoring.truth)]
+    column, flag = slices[0].column, class_names(run)[run.scoring.truth.flagged_class]
     return Grid(
         f"rates:{column}",
         f"Flags by {clipped(column)}",

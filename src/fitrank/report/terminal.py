@@ -61,7 +61,7 @@ def board(run: Run, most: int | None = None) -> Board:
         ("<", "best setting", [early.get(row_label(row)) or _setting(row) for row in rows]),
         strict=True,
     )
-    better = "higher" if scoring.metric.greater_is_better else "lower"
+    better = scoring.metric.better
     caption = f"Ranked by {metric} over {len(scoring.splits.folds)} folds; {better} is better."
     return Board(caption, sides, header, list(zip(*columns, strict=True)))
 

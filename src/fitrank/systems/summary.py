@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from fitrank.metrics import better
 from fitrank.ranking import Interval
 from fitrank.systems.leaderboard import Entry, Leaderboard
 
@@ -44,7 +43,7 @@ def _gap(entry: Entry, rank: int) -> str:
 
 def _conclusion(board: Leaderboard) -> str:
     metric, (best, *others) = board.metrics[0], board.entries
-    text = f"{metric.name} {_shown(best.scores[metric.name])}; {better(metric)} is better"
+    text = f"{metric.name} {_shown(best.scores[metric.name])}; {metric.better} is better"
     if not others:
         return f"{best.system} scores {text}."
     if tied := [entry.system for entry in others if entry.tied]:

@@ -183,6 +183,6 @@ def _signals(validation: Validation, output: Output) -> list[Signal]:
     if truth.n_classes > 2:
         commonest = np.argsort(-np.bincount(truth.values), kind="stable")[:_CLASSES]
         return [Signal("share", code) for code in sorted(commonest.tolist())]
-    code = 1 if truth.positive is None else truth.positive
+    code = truth.flagged_class
     chance = [] if output.probabilities is None else [Signal("probability", code)]
     return [Signal("share", code), *chance]
