@@ -20,6 +20,7 @@ from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_sco
 
 from fitrank.decisions import Constraint, Policy, Rule, decide_folds, fit_rule
 from fitrank.metrics import Costs, Output, Truth, Unscorable, get_metric
+from fitrank.ranking import Judge, Validation
 
 COST, F1, AUC = map(get_metric, ["cost", "f1", "roc_auc"])
 AUTO = Policy("auto")
@@ -102,7 +103,8 @@ def test_a_repeat_never_sees_its_rows_again_in_another_repeat():
     truth, chance = world(0, 500, MISS_COSTS_5)
     once = decide_folds(AUTO, COST, truth, stated(chance), bounds(500))
     twice = np.tile(np.arange(500), 2)
-    both = decide_folds(AUTO, COST, truth.take(twice), stated(chance[twice]), bounds(1000, 10), 2)
+    validation = Validation(truth.take(twice), bounds(1000, 10), twice, twice, repeats=2)
+    both = Judge(validation, COST, AUTO).decide(stated(chance[twice]))
     assert np.array_equal(both.probabilities, once.probabilities[twice])
 
 

@@ -129,7 +129,7 @@ class Errors:
 
     @staticmethod
     def of(validation: Validation, output: Output) -> Errors:
-        first = validation.first(len(validation.folds) // validation.repeats)
+        first = validation.first(validation.per_repeat)
         truth = first.truth
         weight = row_weights(truth)
         errors = Errors(first.rows, truth.values, output.predicted[: len(truth)], weight)

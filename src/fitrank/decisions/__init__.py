@@ -3,10 +3,10 @@
 lazy from fitrank.decisions.aims import lazy_win, reads_labels, regression_aim
 lazy from fitrank.decisions.calibration import Calibration, fit_calibrations
 lazy from fitrank.decisions.constraints import Constraint
-lazy from fitrank.decisions.costs import CELLS, ColumnCost, CostSpec, expected_saving, mistakes
+lazy from fitrank.decisions.costs import CELLS, ColumnCost, CostSpec, mistakes
 lazy from fitrank.decisions.curves import CURVES, Curve, at_thresholds, cost, curve
 lazy from fitrank.decisions.outcomes import Outcome, outcome
-lazy from fitrank.decisions.policy import Policy, decide_folds, fit_rule, repeat_bounds, shortfall
+lazy from fitrank.decisions.policy import Policy, decide_folds, fit_rule, shortfall
 lazy from fitrank.decisions.refusals import refusal
 lazy from fitrank.decisions.rule import Rule
 lazy from fitrank.decisions.samples import Samples, row_weights, thinned

@@ -1,6 +1,6 @@
 """From what the user asks for to a rule, fitted on stored predictions. No model is fitted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from typing import Literal
@@ -15,7 +15,7 @@ from fitrank.decisions.rule import Rule
 from fitrank.decisions.samples import Samples
 from fitrank.decisions.scaling import fit_scalings
 from fitrank.decisions.shift import fit_shifts
-from fitrank.decisions.thresholds import Scale, best_thresholds
+from fitrank.decisions.thresholds import FlagScores, best_thresholds
 from fitrank.metrics import Metric, Output, Truth, Unscorable
 
 
@@ -46,8 +46,7 @@ def fit_rule(
     if (policy := policy.settled(metric, truth)).threshold is None:
         return Rule()
     _check(policy, truth, output, repeats)
-    samples = Samples.of([len(truth)], truth.weight)
-    return _rules(policy, metric, truth, output, samples, repeats)[0]
+    return _rules(policy, metric, truth, output, Samples.whole(truth), repeats)[0]
 
 
 def shortfall(
@@ -56,12 +55,12 @@ def shortfall(
     """Why a constraint is out of reach for a model's `own` output, which the folds `decided`."""
     if (bound := policy.constraint) is None or truth.positive is None:
         return None
-    samples = Samples.of([len(truth)], truth.weight)
+    samples = Samples.whole(truth)
     member, flagged, out_of_fold = (
         labels == truth.positive
         for labels in (truth.values, rule.apply(own, truth.costs).predicted, decided.predicted)
     )
-    (swept,) = Scale(own, truth.positive).sweeps(member, samples)
+    (swept,) = FlagScores(own, truth.positive).sweeps(member, samples)
     worth = samples.worth / repeats
     return bound.shortfall(member, samples.weight, flagged, out_of_fold, swept, worth)
 
@@ -72,37 +71,27 @@ def decide_folds(
     truth: Truth,
     output: Output,
     bounds: np.ndarray,
-    repeats: int = 1,
     ordered: bool = False,
 ) -> Output:
-    """Decide each fold by a rule from the other folds of its repeat, so that no label helps itself.
+    """Decide each fold of one repeat by a rule from the others, so that no label helps itself.
 
     With folds `ordered` in time, only the earlier ones count. A repeat with a single fold, as
     early in a race, is decided by its own rule.
     """
     if (policy := policy.settled(metric, truth)).threshold is None:
         return output
-    _check(policy, truth, output, repeats)
+    _check(policy, truth, output)
+    samples = Samples.of(np.diff(bounds), truth.weight, ordered)
+    rules = _rules(policy, metric, truth, output, samples)
     decided = []
-    for limits in repeat_bounds(bounds, repeats):
-        rows = slice(limits[0], limits[-1])
-        samples = Samples.of(np.diff(limits), truth.take(rows).weight, ordered)
-        rules = _rules(policy, metric, truth.take(rows), output.take(rows), samples)
-        for rule, (start, stop) in zip(rules, pairwise(limits), strict=True):
-            fold = slice(start, stop)
-            costs = truth.costs.take(fold) if truth.costs else None
-            decided.append(rule.apply(output.take(fold), costs))
+    for rule, (start, stop) in zip(rules, pairwise(bounds), strict=True):
+        fold = slice(start, stop)
+        costs = truth.costs.take(fold) if truth.costs else None
+        decided.append(rule.apply(output.take(fold), costs))
     return Output.stack(decided)
 
 
-def repeat_bounds(bounds: np.ndarray, repeats: int) -> Iterator[np.ndarray]:
-    """The bounds of each repeat's folds."""
-    per_repeat = max(1, (len(bounds) - 1) // repeats)
-    for first in range(0, len(bounds) - 1, per_repeat):
-        yield bounds[first : first + per_repeat + 1]
-
-
-def _check(policy: Policy, truth: Truth, output: Output, repeats: int) -> None:
+def _check(policy: Policy, truth: Truth, output: Output, repeats: int = 1) -> None:
     if not truth.n_classes:
         usable = bool(np.isfinite(output.predicted).all())
     elif output.probabilities is not None:
@@ -120,8 +109,10 @@ def _check(policy: Policy, truth: Truth, output: Output, repeats: int) -> None:
     # Any recall can be had, and so can any share once stakes tell equal probabilities apart.
     if bound and (bound.kind == "precision" or (bound.kind == "flag_rate" and not by_row)):
         assert truth.positive is not None
-        samples = Samples.of([len(truth)], truth.weight)
-        (whole,) = Scale(output, truth.positive).sweeps(truth.values == truth.positive, samples)
+        samples = Samples.whole(truth)
+        (whole,) = FlagScores(output, truth.positive).sweeps(
+            truth.values == truth.positive, samples
+        )
         if obstacle := bound.obstacle(whole, samples.worth / repeats):
             raise Unscorable(obstacle)
 
@@ -152,9 +143,13 @@ def _rules(
         thresholds = [break_even(costs.cells, positive)] * len(samples)
     # A share flagged is a capacity to fill, unless costs say that some of it is not worth using.
     elif tuned and not (bound and bound.kind == "flag_rate"):
-        thresholds = best_thresholds(metric, truth, Scale(output, positive, calibrations), samples)
+        thresholds = best_thresholds(
+            metric, truth, FlagScores(output, positive, calibrations), samples
+        )
     if bound:
-        sweeps = Scale(output, positive, calibrations).sweeps(truth.values == positive, samples)
+        sweeps = FlagScores(output, positive, calibrations).sweeps(
+            truth.values == positive, samples
+        )
         thresholds = [
             max(0.0, bound.threshold(sweep, preferred, worth))
             for sweep, preferred in zip(sweeps, thresholds, strict=True)

@@ -49,6 +49,11 @@ class Samples:
         uses[0, min(1, len(sizes) - 1)] = True
         return Samples(fold, scaled, uses)
 
+    @staticmethod
+    def whole(truth: Truth) -> Samples:
+        """One sample of all the rows, for the rule that new rows get."""
+        return Samples.of([len(truth)], truth.weight)
+
     def __len__(self) -> int:
         return len(self.uses)
 

@@ -18,7 +18,7 @@ from fitrank.decisions.sweep import Sweep, confusions, sweep_sorted
 from fitrank.metrics import Metric, Output, Truth
 
 
-class Scale:
+class FlagScores:
     """The rows' scores for the positive class, and the probabilities that each sample shows.
 
     Without calibrations the scores are the model's own probabilities, and are shown as they are.
@@ -50,20 +50,22 @@ class Scale:
             yield sweep_sorted(self.shown(sample, falling[rows]), hits[rows], false_alarms[rows])
 
 
-def best_thresholds(metric: Metric, truth: Truth, scale: Scale, samples: Samples) -> list[float]:
+def best_thresholds(
+    metric: Metric, truth: Truth, flags: FlagScores, samples: Samples
+) -> list[float]:
     """Each sample's threshold of best expected score.
 
     The best point of a sweep over observed labels chases their noise. So the sweep counts each
     row by its calibrated probability, which estimates the same confusion matrix more steadily.
     """
     assert truth.positive is not None
-    bins = make_bins(scale.scores, truth.values == truth.positive, samples)
+    bins = make_bins(flags.scores, truth.values == truth.positive, samples)
     cuts = bins.edges[::-1]
     if metric.from_confusion is None:
-        values = np.array([_scores(metric, truth, scale, cuts, rows) for rows in samples.rows()])
+        values = np.array([_scores(metric, truth, flags, cuts, rows) for rows in samples.rows()])
     else:
-        own = logit(bins.scores) if scale.own else bins.scores
-        chance = expit(fit_log_odds(bins, own, margins=not scale.own))
+        own = logit(bins.scores) if flags.own else bins.scores
+        chance = expit(fit_log_odds(bins, own, margins=not flags.own))
         total = bins.weights.sum(axis=-1)
         running = np.zeros((2, len(samples), len(own) + 1))
         np.cumsum((total * [chance, 1 - chance])[..., ::-1], axis=-1, out=running[..., 1:])
@@ -73,21 +75,21 @@ def best_thresholds(metric: Metric, truth: Truth, scale: Scale, samples: Samples
     thresholds = []
     for sample, row in enumerate(values):
         # A calibrated probability is below 1, but a model's own may be 1 itself.
-        nothing = np.nextafter(1.0, 2) if scale.own and bins.scores[-1] >= 1 else 1.0
-        choices = np.concatenate([[nothing], scale.shown(sample, cuts), [0.0]])
+        nothing = np.nextafter(1.0, 2) if flags.own and bins.scores[-1] >= 1 else 1.0
+        choices = np.concatenate([[nothing], flags.shown(sample, cuts), [0.0]])
         best = np.flatnonzero(row == row.max())
         thresholds.append(float(choices[best[len(best) // 2]]))
     return thresholds
 
 
 def _scores(
-    metric: Metric, truth: Truth, scale: Scale, cuts: np.ndarray, rows: np.ndarray
+    metric: Metric, truth: Truth, flags: FlagScores, cuts: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
     """A metric with no form in confusion matrices reads every row at each cut that it tries.
 
     So it tries a few cuts, and then those around the best. The others stay NaN.
     """
-    truth, scores = truth.take(rows), scale.scores[rows]
+    truth, scores = truth.take(rows), flags.scores[rows]
     cuts = np.concatenate([[np.inf], cuts, [-np.inf]])
     values, stride = np.full(len(cuts), np.nan), int(len(cuts) ** 0.5)
 

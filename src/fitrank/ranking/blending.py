@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from fitrank.candidates import Candidate
-from fitrank.decisions import Samples, reads_labels, repeat_bounds, row_weights, thinned
+from fitrank.decisions import Samples, reads_labels, row_weights, thinned
 from fitrank.metrics import Metric, Output, Truth, Unscorable, get_metric
 from fitrank.ranking.entries import Entry, Judge
 from fitrank.ranking.predictions import Member, Predictions, Validation
@@ -81,7 +81,7 @@ def _can_join(entry: Entry, truth: Truth) -> bool:
 
 def _samples(validation: Validation) -> Iterator[np.ndarray]:
     """For each fold, the rows that may choose its weights."""
-    for bounds in repeat_bounds(validation.bounds, validation.repeats):
+    for bounds in validation.repeat_bounds():
         for rows in Samples.of(np.diff(bounds), None, validation.ordered).rows():
             yield bounds[0] + np.flatnonzero(rows)
 

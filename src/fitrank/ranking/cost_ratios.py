@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitrank.decisions import Samples, fit_shifts, mistakes, repeat_bounds, row_weights
+from fitrank.decisions import Samples, fit_shifts, mistakes, row_weights
 from fitrank.metrics import Output
 from fitrank.ranking.entries import Judge
 from fitrank.ranking.predictions import Validation
@@ -116,7 +116,7 @@ def _number_costs(judge: Judge, output: Output, share: np.ndarray) -> np.ndarray
     assert truth.costs is not None
     under, over = truth.costs.under * FACTORS, truth.costs.over
     total = np.zeros(len(FACTORS))
-    for limits in repeat_bounds(validation.bounds, validation.repeats):
+    for limits in validation.repeat_bounds():
         rows = slice(limits[0], limits[-1])
         samples = Samples.of(np.diff(limits), truth.take(rows).weight, validation.ordered)
         fitted = fit_shifts(

@@ -64,14 +64,12 @@ class Judge:
         if id(output) in self._decided:
             return self._decided[id(output)][1]
         validation, n_folds = self.validation, self._folds_in(output)
-        per_repeat = len(self._truths) // validation.repeats
         parts = []
-        # Repeat by repeat, because a race may stop in the middle of one.
-        for first in range(0, n_folds, per_repeat):
-            bounds = validation.bounds[first : min(first + per_repeat, n_folds) + 1]
+        # Repeat by repeat, because another repeat holds the very rows that a rule is to decide.
+        for bounds in validation.repeat_bounds(n_folds):
             rows = slice(bounds[0], bounds[-1])
             part = validation.truth.take(rows), output.take(rows), bounds - bounds[0]
-            parts.append(decide_folds(self.policy, self.metric, *part, 1, validation.ordered))
+            parts.append(decide_folds(self.policy, self.metric, *part, validation.ordered))
         decided = parts[0] if len(parts) == 1 else Output.stack(parts)
         size = sum(a.nbytes for each in (output, decided) for a in each.arrays().values())
         if n_folds == len(self._truths) and size <= self._room:

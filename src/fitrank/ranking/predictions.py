@@ -34,16 +34,26 @@ class Validation:
     def folds(self) -> list[slice]:
         return [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]
 
+    @property
+    def per_repeat(self) -> int:
+        """The number of folds in one repeat."""
+        return (len(self.bounds) - 1) // self.repeats
+
+    def repeat_bounds(self, n_folds: int | None = None) -> list[np.ndarray]:
+        """The bounds of each repeat's folds. The first `n_folds` may end within a repeat."""
+        bounds = self.bounds if n_folds is None else self.bounds[: n_folds + 1]
+        firsts = range(0, len(bounds) - 1, self.per_repeat)
+        return [bounds[first : first + self.per_repeat + 1] for first in firsts]
+
     def first(self, n_folds: int) -> Validation:
         """The first folds alone, as a race sees them."""
         head = slice(0, int(self.bounds[n_folds]))
-        per_repeat = (len(self.bounds) - 1) // self.repeats
         return Validation(
             self.truth.take(head),
             self.bounds[: n_folds + 1],
             self.rows[head],
             self.units[head],
-            max(1, n_folds // per_repeat),
+            max(1, n_folds // self.per_repeat),
             self.ordered,
         )
 

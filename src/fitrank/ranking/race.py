@@ -96,7 +96,7 @@ def _prospects(
     one_row = span / validation.bounds[n_folds] if math.isfinite(span) else 0.0
     to_come = np.hypot(noise.gap_errors(), one_row) * math.sqrt(1 - n_folds / total)
     np.fill_diagonal(to_come, 0)
-    fold_std = noise.errors[best] * math.sqrt(min(n_folds, total // validation.repeats))
+    fold_std = noise.errors[best] * math.sqrt(min(n_folds, validation.per_repeat))
     short = _MARGIN * fold_std - without_rounding(merits[:, None] - merits, merits[best])
     may_beat = short < critical_value(1 - _CHANCE_AT_HOME, noise.df) * to_come
     may_win = short[:, best] < critical_value(1 - _CHANCE_OVERALL, noise.df) * to_come[:, best]

@@ -118,8 +118,8 @@ def expectations(
 
     `cautious` is the output on new groups or later times, where the scores are promised for those.
     """
-    once = _first_repeat(validation)
-    truth, rows = validation.truth.take(once), validation.rows[once]
+    once = validation.first(validation.per_repeat)
+    truth, rows = once.truth, once.rows
     naive_errors = {}
     if get_metric(scores[0].metric).needs_naive_error and truth.naive_error is not None:
         naive_errors[""] = float(truth.naive_error.mean())
@@ -141,38 +141,30 @@ def expectations(
     )
 
 
-def _first_repeat(validation: Validation) -> slice:
-    return slice(0, validation.folds[len(validation.folds) // validation.repeats - 1].stop)
-
-
 def _calibration(validation: Validation, output: Output) -> Calibration | Scaling | None:
-    once = _first_repeat(validation)
-    truth, output = validation.truth.take(once), output.take(once)
+    truth = validation.first(validation.per_repeat).truth
     if not truth.n_classes or (output.probabilities is None and output.margins is None):
         return None
     fit = fit_calibrations if truth.n_classes == 2 else fit_scalings
-    return fit(truth, output, Samples.of([len(truth)], truth.weight))[0]
+    return fit(truth, output.take(slice(len(truth))), Samples.whole(truth))[0]
 
 
 def _profiles(
     validation: Validation, output: Output, groups: np.ndarray | None
 ) -> Iterator[SignalProfile]:
     truth, folds = validation.truth, validation.folds
-    per_repeat = len(folds) // validation.repeats
-    once = _first_repeat(validation)
+    once = validation.first(validation.per_repeat).rows
     for signal in _signals(validation, output):
         values = signal.of(output)
         true = truth.values == signal.about if truth.n_classes else truth.values
         means = [values[fold].mean() for fold in folds]
         figures = [values.mean(), values.var(), true.var(), np.var(means, ddof=len(means) > 1)]
         if np.isfinite(figures).all():
-            clumped = clumping(
-                values[once], None if groups is None else groups[validation.rows[once]]
-            )
+            clumped = clumping(values[: len(once)], None if groups is None else groups[once])
             mean, variance, true_variance, between = map(float, figures)
             size = len(values) / len(folds)
             yield SignalProfile(
-                signal, mean, variance, true_variance, between, per_repeat, size, clumped
+                signal, mean, variance, true_variance, between, validation.per_repeat, size, clumped
             )
 
 
