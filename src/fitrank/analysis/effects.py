@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from fitrank.analysis.dividing import counted, greatest, is_ordered, value_names
 from fitrank.analysis.importance import Predict, altered_outputs, answers, effort, shuffle_columns
-from fitrank.analysis.slices import is_ordered, value_names
 from fitrank.decisions import Rule
 from fitrank.metrics import Metric, Output, Truth
 
@@ -85,11 +85,10 @@ def _effects(
 
 def _examples(column: pd.Series) -> dict[str, int]:
     """A few usual values by name, each with a row that holds it."""
-    codes, distinct = pd.factorize(column, sort=True)
-    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+    codes, distinct, counts = counted(column)
     if not is_ordered(column):
-        common = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
-        chosen = np.sort(common[counts[common] >= _FEWEST_ROWS])
+        common = greatest(counts, _MOST_VALUES)
+        chosen = common[counts[common] >= _FEWEST_ROWS]
     elif len(distinct) > _MOST_VALUES:
         chosen = np.unique(np.quantile(codes[codes >= 0], _QUANTILES, method="inverted_cdf"))
     else:

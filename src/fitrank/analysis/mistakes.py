@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.decisions import CELLS, Curve, at_thresholds, row_weights, share
+from fitrank.decisions import CELLS, Curve, at_thresholds, bin_means, row_weights, share
 from fitrank.metrics import Output, Tally, Truth, class_scores, confusion_matrix
 from fitrank.ranking import Entry, Validation
 
@@ -156,9 +156,5 @@ class Errors:
         n_bins = int(np.clip(len(self.rows) // 20, 2, 10))
         edges = np.quantile(self.predicted, np.arange(1, n_bins) / n_bins)
         bins = edges.searchsorted(self.predicted)
-        total, predicted, residuals = (
-            np.bincount(bins, self.weight * values)
-            for values in (1, self.predicted, self.residuals)
-        )
-        used = total > 0
-        return predicted[used] / total[used], residuals[used] / total[used]
+        _, predicted, residuals = bin_means(bins, self.weight, self.predicted, self.residuals)
+        return predicted, residuals

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitrank.analysis.slices import divide
+from fitrank.analysis.dividing import divide
 from fitrank.ranking import Entry
 
 _MOST_VALUES = 8

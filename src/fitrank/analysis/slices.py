@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from math import inf, sqrt
 
 import numpy as np
 import pandas as pd
 
+from fitrank.analysis.dividing import divide, is_ordered
 from fitrank.decisions import row_weights
 from fitrank.metrics import Metric, Output, Statistic, Truth, Unscorable
 from fitrank.ranking import (
@@ -17,6 +17,7 @@ from fitrank.ranking import (
     around,
     bounds_on,
     critical_value,
+    resamples_for,
     rows_at_stake,
     sample_noise,
 )
@@ -24,7 +25,7 @@ from fitrank.ranking import (
 RATES = ("flag_rate", "precision", "recall", "false_positive_rate")
 FEWEST_ROWS = 10
 
-_MOST_NUMBERS, _MOST_TEXTS, _RANGES = 24, 50, 5
+_MOST_NUMBERS, _MOST_TEXTS = 24, 50
 _FEWEST_CASES = 5
 # The chance of pointing out any gap, over all columns and figures, when there is none.
 _LEVEL = 0.05
@@ -143,7 +144,7 @@ def _estimates(
     # One group, or one time, says nothing about how far the next would differ.
     if not names or units.min() == units.max():
         return estimates
-    n_resamples = 1000 if len(validation.truth) <= 2000 else 200
+    n_resamples = resamples_for(len(validation.truth))
     resampled = [statistics[name] for name in names]
     noise = sample_noise(resampled, units, validation.ordered, n_resamples, seed)
     for name, error in zip(names, noise.errors.tolist(), strict=True):
@@ -189,45 +190,3 @@ def _tests(estimates: dict[int, _Estimate]) -> Iterator[tuple[int, float, float,
             # Welch and Satterthwaite's degrees of freedom.
             welch = 1 / ((parts / parts.sum()) ** 2 / df).sum()
             yield index, average, abs(value[position] - average) / sqrt(parts.sum()), welch
-
-
-def is_ordered(values: pd.Series) -> bool:
-    return values.dtype.kind in "iufM"
-
-
-def divide(values: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
-    """A code for each value, and the codes' labels. The last code is for the missing.
-
-    Beyond `most` distinct values, numbers and dates fall into ranges of about equal size, and the
-    rarest texts are pooled.
-    """
-    codes, distinct = pd.factorize(values, sort=True)
-    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    if len(distinct) <= most:
-        merged, labels = np.arange(len(distinct)), value_names(distinct)
-    elif is_ordered(values):
-        middles = (counts.cumsum() - counts / 2) / counts.sum()
-        _, starts, merged = np.unique((middles * _RANGES).astype(int), True, True)
-        ends = [(start, stop - 1) for start, stop in pairwise([*starts, len(distinct)])]
-        names = value_names(distinct[np.ravel(ends)])
-        pairs = zip(names[::2], names[1::2], strict=True)
-        labels = [low if low == high else f"{low} to {high}" for low, high in pairs]
-    else:
-        common = np.sort(np.argsort(-counts, kind="stable")[: most - 1])
-        merged = np.full(len(distinct), most - 1)
-        merged[common] = np.arange(most - 1)
-        labels = [*value_names(distinct[common]), f"({len(distinct) - len(common):,} others)"]
-    return np.append(merged, len(labels))[codes], [*labels, "(missing)"]
-
-
-def value_names(values: pd.Index) -> list[str]:
-    """Numbers get just enough digits to tell them apart, and times their day if that will do."""
-    if isinstance(values, pd.DatetimeIndex) and values.normalize().nunique() == values.nunique():
-        return list(values.strftime("%Y-%m-%d"))
-    if values.dtype.kind != "f":
-        return list(values.astype(str))
-    for digits in range(3, 18):
-        names = [value if value.is_integer() else float(f"{value:.{digits}g}") for value in values]
-        if len(set(names)) == values.nunique():
-            break
-    return [repr(name).removesuffix(".0") for name in names]

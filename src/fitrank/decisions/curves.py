@@ -72,15 +72,16 @@ def calibration(truth: Truth, output: Output, points: int | None = None) -> Curv
     chance, weight = _probabilities(truth, output, "calibration"), row_weights(truth)
     levels = np.linspace(0, 1, min(points or 10, 10) + 1)[1:-1]
     bins = np.quantile(chance, levels, weights=weight, method="inverted_cdf").searchsorted(chance)
-    total, predicted, observed = (
-        np.bincount(bins, weight * values) for values in (1, chance, truth.values == _code(truth))
-    )
+    rows, predicted, observed = bin_means(bins, weight, chance, truth.values == _code(truth))
+    return {"predicted": predicted, "observed": observed, "rows": rows}
+
+
+def bin_means(bins: np.ndarray, weight: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
+    """The weight of each bin that has any, and then each column's means in those bins."""
+    total = np.bincount(bins, weight)
     used = total > 0
-    return {
-        "predicted": predicted[used] / total[used],
-        "observed": observed[used] / total[used],
-        "rows": total[used],
-    }
+    means = (np.bincount(bins, weight * column)[used] / total[used] for column in columns)
+    return [total[used], *means]
 
 
 def cost(truth: Truth, output: Output, points: int | None = None) -> Curve:

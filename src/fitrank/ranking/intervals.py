@@ -7,7 +7,7 @@ import numpy as np
 lazy from scipy.special import stdtrit
 
 from fitrank.metrics import Metric, Output, Truth
-from fitrank.ranking.resampling import sample_noise
+from fitrank.ranking.resampling import resamples_for, sample_noise
 
 Bounds = tuple[float, float]
 
@@ -87,9 +87,7 @@ def score_interval(
     statistic = metric.prepare(truth, output)
     if not metric.resamplable:
         return Interval.point(statistic.value())
-    # Two hundred resamples give the width to 5%, and a large test set is not worth more.
-    n_resamples = 1000 if len(truth) <= 2000 else 200
-    noise = sample_noise([statistic], units, ordered, n_resamples, seed)
+    noise = sample_noise([statistic], units, ordered, resamples_for(len(truth)), seed)
     support = rows_at_stake(metric, truth) or (len(truth) if ordered else noise.units)
     error, bounds = float(noise.errors[0]), bounds_on(metric, truth)
     return around(statistic.value(), error, noise.df, bounds, support)

@@ -104,6 +104,11 @@ def _small_sample(n_units: int) -> float:
     return float(np.sqrt(n_units / max(n_units - 1, 1)))
 
 
+def resamples_for(n_rows: int) -> int:
+    """Two hundred resamples give an interval's width to 5%, and many rows are not worth more."""
+    return 1000 if n_rows <= 2000 else 200
+
+
 def sample_noise(
     statistics: Sequence[Statistic],
     units: np.ndarray | None,

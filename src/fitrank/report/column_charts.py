@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fitrank.analysis import ColumnEffect, effort
+from fitrank.analysis import ColumnEffect, effort, greatest
 from fitrank.report.charts import Axis, Chart, Grid, Guide, Section, Strip, Strips, clipped
-from fitrank.report.mistake_charts import class_names, greatest
+from fitrank.report.mistake_charts import class_names
 from fitrank.report.sentences import figure
 from fitrank.runs import Run
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitrank.analysis import Stops, class_rates, confusion
+from fitrank.analysis import Stops, class_rates, confusion, greatest
 from fitrank.decisions import Curve, curve
 from fitrank.metrics import Unscorable
 from fitrank.report.charts import COLOURS, Axis, Guide, Plot, Section, Series, Tone
-from fitrank.report.mistake_charts import class_names, greatest
+from fitrank.report.mistake_charts import class_names
 from fitrank.runs import Run
 
 _POINTS = 150

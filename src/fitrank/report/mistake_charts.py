@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitrank.analysis import Errors, class_rates, confusion, pooled
+from fitrank.analysis import Errors, class_rates, confusion, greatest, pooled
 from fitrank.decisions import share
 from fitrank.report.charts import Axis, Chart, Grid, Plot, Section, Series, clipped
 from fitrank.report.sentences import figure
@@ -47,11 +47,6 @@ def promises_harder_rows(run: Run) -> bool:
 
 def class_names(run: Run) -> list[str]:
     return [clipped(label, 40) for label in run.scoring.target.classes.tolist()]
-
-
-def greatest(values: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the greatest values, in their own order."""
-    return np.sort(np.argsort(-values, kind="stable")[:count])
 
 
 def amount(rows: float) -> str:
