@@ -1,4 +1,4 @@
-"""Which class is the positive one. Plain Python, so that any command can afford it."""
+"""Finding classes, and naming them in messages. Plain Python, so any command can afford it."""
 
 from collections.abc import Sequence
 
@@ -64,8 +64,9 @@ def list_classes(classes: Sequence[object], counts: Sequence[int] | None = None)
     """The first few classes as a message shows them."""
     shown = [f'"{label}"' for label in classes[:10]]
     if counts is not None:
-        shown = [
-            f"{label} ({count:,} row{'s' * int(count != 1)})"
-            for label, count in zip(shown, counts, strict=False)
-        ]
+        shown = [f"{label} ({row_count(n)})" for label, n in zip(shown, counts, strict=False)]
     return ", ".join(shown) + (f" and {len(classes) - 10:,} more" if len(classes) > 10 else "")
+
+
+def row_count(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from fitrank.data import row_count
 from fitrank.errors import OPTIONS, READING_OPTIONS, ConfigError, DataError
 from fitrank.metrics import Unscorable
 from fitrank.monitoring.batch import Batch
@@ -17,7 +18,6 @@ from fitrank.monitoring.scores import check_score, check_threshold
 from fitrank.monitoring.shares import SMALL_EFFECT, effect, share_p
 from fitrank.predictor import FITTED_AGAIN, FORMAT, adapter, open_model
 from fitrank.tables import read_pieces, without_password
-from fitrank.training_rows import row_count
 lazy from fitrank.monitoring.page import page
 lazy from fitrank.monitoring.summary import summary
 lazy from fitrank.monitoring.trend import trend

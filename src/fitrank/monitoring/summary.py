@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fitrank.data import list_classes
+from fitrank.data import list_classes, row_count
 from fitrank.monitoring.checks import (
     Change,
     Checks,
@@ -12,7 +12,6 @@ from fitrank.monitoring.checks import (
     by_effect,
 )
 from fitrank.report import clipped, figure, span, wrapped
-from fitrank.training_rows import row_count
 
 _MOST_LINES = 20
 BLIND_SPOT = (

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from fitrank.data import row_count
 from fitrank.errors import ConfigError, DataError
 from fitrank.metrics import Unscorable
 from fitrank.monitoring.batch import Batch
@@ -14,7 +15,6 @@ from fitrank.monitoring.estimate import estimates
 from fitrank.monitoring.predictions import signal_name
 from fitrank.monitoring.scores import check_score
 from fitrank.tables import from_frame, quoted, read_table
-from fitrank.training_rows import row_count
 
 _MOST_PERIODS, _LEAST_ROWS = 24, 50
 _LENGTHS = ("h", "D", "W", "M", "Q", "Y")

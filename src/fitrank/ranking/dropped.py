@@ -23,7 +23,7 @@ class Dropped:
 
 
 def dropped_candidates(ranking: Ranking) -> list[Dropped]:
-    return [_dropped(s, ranking) for s in ranking.entries if s.status == "dropped"]
+    return [_dropped(entry, ranking) for entry in ranking.entries if entry.status == "dropped"]
 
 
 def _dropped(entry: Entry, ranking: Ranking) -> Dropped:

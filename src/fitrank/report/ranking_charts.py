@@ -8,16 +8,7 @@ import numpy as np
 from fitrank.analysis import parameter_scores
 from fitrank.metrics import Metric
 from fitrank.ranking import Entry
-from fitrank.report.charts import (
-    Axis,
-    Grid,
-    Guide,
-    Numbers,
-    Section,
-    Strip,
-    Strips,
-    Tone,
-)
+from fitrank.report.charts import Axis, Grid, Guide, Numbers, Section, Strip, Strips, Tone
 from fitrank.report.sentences import figure, span
 from fitrank.runs import Row, Run, plain_params, row_label
 
@@ -90,8 +81,8 @@ def _ranking(run: Run) -> Strips:
         strip(entry.label, f"{rank}. {entry.label}", *_state(run, entry.label))
         for rank, entry in enumerate(_ranked(run)[:MOST_CANDIDATES], 1)
     ]
-    lazy = [s.label for s in ranking.entries if s.candidate.baseline and s.score is not None]
-    strips += [strip(label, label, "grey", "baseline") for label in lazy]
+    blind = [e.label for e in ranking.entries if e.candidate.baseline and e.score is not None]
+    strips += [strip(label, label, "grey", "baseline") for label in blind]
     reading = (
         "The dot is the mean score over the folds and the line its 95% interval; "
         "the data cannot tell a tied candidate from the first, and a baseline learns nothing."
@@ -116,9 +107,9 @@ def _without_strays(run: Run, strips: list[Strip]) -> Axis:
     ranking, axis = run.ranking, score_axis(run.scoring.metric)
     if ranking.best_baseline is None:
         return axis
-    best, lazy = (ranking.intervals[s.label] for s in (ranking.winner, ranking.best_baseline))
+    best, base = (ranking.intervals[e.label] for e in (ranking.winner, ranking.best_baseline))
     ends = np.concatenate([[*(s.span or ()), *s.dots] for s in strips])
-    distance, reach = np.abs(ends - best.value), np.ptp([best.low, best.high, lazy.low, lazy.high])
+    distance, reach = np.abs(ends - best.value), np.ptp([best.low, best.high, base.low, base.high])
     near = ends[distance <= 3 * reach]
     if distance.max() <= 6 * reach or not len(near) or not np.ptp(near):
         return axis

@@ -22,7 +22,7 @@ from fitrank.report.ranking_charts import (
 )
 from fitrank.report.sentences import details, headline
 from fitrank.report.slice_charts import slices_section
-from fitrank.report.terminal import board, cautions, troubles
+from fitrank.report.terminal import board, by_message, cautions, troubles
 from fitrank.runs import Run, row_label
 from fitrank.tables import replacing
 
@@ -51,6 +51,7 @@ def write_report(run: Run, folder: Path) -> Path:
 
 def report_page(run: Run, metadata: dict[str, Any]) -> str:
     stops = threshold_stops(run.scoring.validation, run.saved)
+    shown = run.leaderboard[: 2 * MOST_CANDIDATES]
     return render(
         "report.html",
         run=run,
@@ -58,8 +59,8 @@ def report_page(run: Run, metadata: dict[str, Any]) -> str:
         opening=opening(run),
         verdict=[" ".join(headline(run)), *details(run)],
         troubles=list(troubles(run.leaderboard))[:MOST_CANDIDATES],
-        board=board(run, 2 * MOST_CANDIDATES),
-        notes=_notes(run),
+        board=board(run, len(shown)),
+        notes=by_message((row["notes"], row_label(row)) for row in shown if row["notes"]),
         sections=_sections(run, stops),
         panel=price_panel(run, stops) if stops else None,
         metadata=metadata,
@@ -94,12 +95,3 @@ def notebook_html(run: Run) -> str:
     paragraphs += [f"[{finding.code}] {finding.message}" for finding in run.verdict.findings]
     shown, choices = filter(None, paragraphs), run.data.choices
     return render("notebook.html", board=board(run), paragraphs=shown, choices=choices)
-
-
-def _notes(run: Run) -> dict[str, list[str]]:
-    """Each of the leaderboard's notes once, with the candidates that it is about."""
-    labels: dict[str, list[str]] = {}
-    for row in run.leaderboard[: 2 * MOST_CANDIDATES]:
-        if row["notes"]:
-            labels.setdefault(row["notes"], []).append(row_label(row))
-    return labels

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from fitrank.analysis import FEWEST_ROWS, RATES, Slice
+from fitrank.data import row_count
 from fitrank.report.charts import Chart, Grid, Guide, Section, Strip, Strips, clipped
 from fitrank.report.mistake_charts import class_names
 from fitrank.report.ranking_charts import score_axis
@@ -66,7 +67,7 @@ def _percent(share: float) -> str:
 def _scores(run: Run, slices: list[Slice]) -> Strips:
     metric, column, strips = run.scoring.metric, slices[0].column, []
     for part in slices:
-        tag = f"{part.rows:,} row{'s' * (part.rows != 1)}"
+        tag = row_count(part.rows)
         if not (score := part.scores.get(metric.name)):
             reason = "too few rows" if part.rows < FEWEST_ROWS else "undefined"
             strips.append(Strip(part.value, None, reason, tone="grey", tag=tag))

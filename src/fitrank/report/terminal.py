@@ -109,20 +109,22 @@ def _clipped(text: str, width: int) -> str:
 
 def troubles(rows: Iterable[Row]) -> Iterator[str]:
     """Each error once, with all the candidates that it befell."""
-    labels: dict[str, list[str]] = {}
-    for row in rows:
-        if row["status"] in ("failed", "timeout"):
-            labels.setdefault(row["error"], []).append(row_label(row))
-    for error, names in labels.items():
+    failed = (row for row in rows if row["status"] in ("failed", "timeout"))
+    for error, names in by_message((row["error"], row_label(row)) for row in failed).items():
         yield f"{', '.join(names)} failed: {error}"
 
 
 def cautions(run: Run) -> Iterator[str]:
     """Where a ranked candidate was not fitted as one would assume, such as without weights."""
-    labels: dict[str, list[str]] = {}
     ranked = {row_label(row) for row in run.leaderboard if row["rank"]}
-    for candidate in run.candidates:
-        for note in candidate.notes if candidate.label in ranked else ():
-            labels.setdefault(note, []).append(candidate.label)
-    for note, names in labels.items():
+    notes = ((note, c.label) for c in run.candidates if c.label in ranked for note in c.notes)
+    for note, names in by_message(notes).items():
         yield f"{', '.join(names)}: {note}"
+
+
+def by_message(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Each message once, with the labels of the candidates that it is about."""
+    labels: dict[str, list[str]] = {}
+    for message, label in pairs:
+        labels.setdefault(message, []).append(label)
+    return labels

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitrank.data import find_label, list_classes
+from fitrank.data import find_label, list_classes, row_count
 from fitrank.errors import OPTIONS, READING_OPTIONS, ConfigError, DataError
 from fitrank.metrics import Metric, get_metric
 from fitrank.predictor import Card, Model, Refused, open_model
@@ -27,7 +27,7 @@ from fitrank.tables import (
     spell,
     to_frame,
 )
-from fitrank.training_rows import metric_of_model, row_count, row_hashes
+from fitrank.training_rows import metric_of_model, row_hashes
 
 _FEWEST_GROUPS, _MOST_NEW_CLASSES = 5, 1000
 

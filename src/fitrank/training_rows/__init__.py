@@ -9,6 +9,6 @@ lazy from fitrank.training_rows.expected import (
     metric_of_model,
 )
 lazy from fitrank.training_rows.hashes import RowHashes, hash_rows, row_hashes
-lazy from fitrank.training_rows.novelty import Novelty, row_count, unseen
+lazy from fitrank.training_rows.novelty import Novelty, unseen
 lazy from fitrank.training_rows.parts import DATE, HOUR, WEEKDAY, WORDS, days, gaps, part_of
 lazy from fitrank.training_rows.profile import Profile, mean_of, profile_columns

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fitrank.data import list_classes
+from fitrank.data import list_classes, row_count
 from fitrank.tables import Column, Text
 from fitrank.training_rows.parts import Cells, gaps
 from fitrank.training_rows.profile import Profile
@@ -64,7 +64,3 @@ class Novelty:
                 f'"{name}" is missing in {row_count(self.gaps)}, and never was in training.'
             )
         return notes
-
-
-def row_count(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
