@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics as sk
 
 from fitrank import ConfigError
-from fitrank.metrics import Output, Truth, as_metric, metric_name
+from fitrank.metrics import Output, Truth, get_metric, metric_name
 
 RNG = np.random.default_rng(0)
 CHANCE = RNG.random(80)
@@ -13,6 +13,10 @@ CODES = (RNG.random(80) < CHANCE).astype(int)
 WORDS = np.array(["no", "yes"])
 TRUTH = Truth(CODES, 2, 1, labels=WORDS)
 OUTPUT = Output((CHANCE > 0.5).astype(int), np.column_stack([1 - CHANCE, CHANCE]))
+
+
+def as_metric(function):
+    return get_metric(metric_name(function))
 
 
 def missed(truth, predicted):

@@ -4,7 +4,7 @@ from ranking_cases import RMSE, candidate, judge_of, scored
 from scipy.special import expit
 
 from fitrank.decisions import Constraint
-from fitrank.metrics import Costs, Output, Truth, all_metrics, as_metric
+from fitrank.metrics import Costs, Output, Truth, all_metrics, metric_name
 from fitrank.ranking import BLEND, Predictions, blend, mix, rank
 
 Y = np.random.default_rng(1).normal(50, 10, 1000)
@@ -125,7 +125,7 @@ def test_a_large_table_keeps_its_rare_class_for_a_function_that_takes_no_weights
         return np.mean(truth == predicted)
 
     y, candidates = two_classes(60_000, 2, rarity=6.0)
-    blended = blend(judge_of(Truth(y, 2, 1), as_metric(right).name), candidates)
+    blended = blend(judge_of(Truth(y, 2, 1), metric_name(right)), candidates)
     assert weights_of(blended) == pytest.approx({"0": 0.5, "1": 0.5}, abs=0.2)
 
 

@@ -1,7 +1,7 @@
 """A table whose columns have been given their roles."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,7 +71,22 @@ class Dataset:
 
 def role_problems(table: Table, roles: Roles) -> list[tuple[KeyPath, str]]:
     """Everything that is wrong with the columns named, each with its configuration key."""
-    return list(_role_problems(table, roles))
+    names = dict.fromkeys(table.frame.columns)
+    named: dict[KeyPath, str] = {("data", role): name for role, name in roles.special.items()}
+    for role, listed in (("features", roles.features or ()), ("exclude", roles.exclude)):
+        named |= {("data", role, index): name for index, name in enumerate(listed)}
+    problems: list[tuple[KeyPath, str]] = []
+    for path, name in named.items():
+        if name not in names:
+            said = f'There is no column "{name}" in {table.source}. {nearest(name, names)}'
+            problems.append((path, said))
+        elif name == roles.target and path[1] not in ("target", "exclude"):
+            said = f'"{name}" is the target, so it cannot be in {key(f"data.{path[1]}")} too.'
+            problems.append((path, said))
+    if not _features(table, roles) and roles.time in (None, *roles.exclude):
+        said = f'No column is left to predict "{roles.target}" from.'
+        problems.append((("data", "features"), said))
+    return problems
 
 
 def make_dataset(table: Table, roles: Roles, test_table: Table | None = None) -> Dataset:
@@ -131,20 +146,6 @@ def fingerprint(dataset: Dataset) -> str:
         digest.update(str(column.dtype).encode())
         digest.update(np.ascontiguousarray(values).data)
     return digest.hexdigest()
-
-
-def _role_problems(table: Table, roles: Roles) -> Iterator[tuple[KeyPath, str]]:
-    names = dict.fromkeys(table.frame.columns)
-    named: dict[KeyPath, str] = {("data", role): name for role, name in roles.special.items()}
-    for role, listed in (("features", roles.features or ()), ("exclude", roles.exclude)):
-        named |= {("data", role, index): name for index, name in enumerate(listed)}
-    for path, name in named.items():
-        if name not in names:
-            yield path, f'There is no column "{name}" in {table.source}. {nearest(name, names)}'
-        elif name == roles.target and path[1] not in ("target", "exclude"):
-            yield path, f'"{name}" is the target, so it cannot be in {key(f"data.{path[1]}")} too.'
-    if not _features(table, roles) and roles.time in (None, *roles.exclude):
-        yield ("data", "features"), f'No column is left to predict "{roles.target}" from.'
 
 
 def _features(table: Table, roles: Roles) -> tuple[str, ...]:

@@ -11,5 +11,5 @@ lazy from fitrank.metrics.images import Picture
 lazy from fitrank.metrics.inputs import Costs, Output, Statistic, Truth
 lazy from fitrank.metrics.labels import Tally, confusion_matrix
 lazy from fitrank.metrics.order import class_scores
-lazy from fitrank.metrics.scorers import as_metric, metric_name
+lazy from fitrank.metrics.scorers import metric_name
 lazy from fitrank.metrics.speech import Slots

@@ -7,7 +7,6 @@ from fitrank.metrics import (
     forecasts,
     generation,
     images,
-    judged,
     labels,
     language,
     numbers,
@@ -40,7 +39,7 @@ def add_metric(metric: Metric) -> None:
 
 
 _OF_TABLES = (labels, order, probabilities, costs, numbers, forecasts)
-for _module in (*_OF_TABLES, retrieval, speech, language, judged, detection, images, generation):
+for _module in (*_OF_TABLES, retrieval, speech, language, detection, images, generation):
     for _metric in _module.METRICS:
         add_metric(_metric)
 BUILT_IN = frozenset(key.rstrip("@") for key in _METRICS)

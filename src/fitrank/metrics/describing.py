@@ -1,4 +1,4 @@
-"""The declarations in words, for `fitrank list`, `fitrank explain` and the docs."""
+"""The declarations in words, for `fitrank list` and `fitrank explain`."""
 
 import math
 
@@ -42,13 +42,3 @@ def explanation(metric: Metric) -> dict[str, str]:
         "Other names": ", ".join(metric.aliases),
     }
     return {heading: text for heading, text in parts.items() if text}
-
-
-def markdown_table() -> str:
-    """The reference table of docs/metrics.md."""
-    lines = ["| Metric | Reads | Better | Range | Measures |", "|---|---|---|---|---|"]
-    for metric in all_metrics():
-        names = ", ".join(f"`{name}`" for name in (metric.pattern, *metric.aliases))
-        about = f"{metric.summary} {metric.convention}".strip()
-        lines.append(f"| {names} | {reads(metric)} | {metric.better} | {span(metric)} | {about} |")
-    return "\n".join(lines)

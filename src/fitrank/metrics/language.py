@@ -1,4 +1,4 @@
-"""Metrics of translations, which take several references a sentence, and of language models."""
+"""Metrics of written text: against several references, by its likelihood, or by a judge."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -103,5 +103,15 @@ METRICS = (
         bounds=(1, inf),
         undefined="there are no tokens",
         convention="exp(-mean log-probability) over all tokens pooled, from natural logarithms.",
+    ),
+    Metric(
+        "mean",
+        "ratings",
+        lambda truth, ratings: Means([ratings]),
+        summary="The mean of the scores that a judge gave to a system's answers.",
+        use="A person, a model or a test suite has scored each answer, higher being better.",
+        trap="It inherits the judge's biases, which no interval shows.",
+        lazy="It depends on the judge. Have a trivial system judged too.",
+        bounds=(-inf, inf),
     ),
 )

@@ -16,7 +16,7 @@ lazy from sklearn.metrics import get_scorer, get_scorer_names
 from fitrank.errors import ConfigError
 from fitrank.metrics.catalogue import BUILT_IN, add_metric, get_metric
 from fitrank.metrics.custom import declare
-from fitrank.metrics.declaration import Metric, Needs
+from fitrank.metrics.declaration import Needs
 
 # What each function so far was filed under, so that two never share a name.
 _NAMES: dict[Hashable, str] = {}
@@ -59,11 +59,6 @@ def metric_name(metric: Any) -> str:
     both_tasks = needs == "labels" and not one_class
     add_metric(replace(declared, greater_is_better=greater, both_tasks=both_tasks))
     return name
-
-
-def as_metric(metric: Any) -> Metric:
-    """The metric that a name, a function or a scorer stands for."""
-    return get_metric(metric_name(metric))
 
 
 def _response(scorer: Any) -> Needs:

@@ -13,15 +13,14 @@ from fitrank.ranking.ranking import Ranking
 
 
 @dataclass(frozen=True)
-class Alternative:
-    """The ranked candidates under another metric, each at the setting already chosen.
+class Leader:
+    """Who comes first under another metric, with each candidate at the setting already chosen.
 
-    `scores` and `ranks` are by label, best first, and lack those that the metric cannot score.
+    `ranks` is by label, best first, and lacks those that the metric cannot score.
     """
 
     metric: str
     winner: str
-    scores: dict[str, float]
     ranks: dict[str, int]
 
 
@@ -41,9 +40,9 @@ class Agreement:
 
 def winners_under(
     ranking: Ranking, validation: Validation, metrics: Sequence[Metric]
-) -> list[Alternative]:
+) -> list[Leader]:
     """Who would lead under each metric, leaving out a metric that can score nobody."""
-    alternatives = []
+    leaders = []
     for metric in metrics:
         scores = {}
         for entry in ranking.entries:
@@ -52,9 +51,8 @@ def winners_under(
                     scores[entry.label] = cv_score(entry, validation, metric)
         if order := sorted(scores, key=lambda label: -metric.sign * scores[label]):
             ranks = {label: rank for rank, label in enumerate(order, 1)}
-            scores = {label: scores[label] for label in order}
-            alternatives.append(Alternative(metric.name, order[0], scores, ranks))
-    return alternatives
+            leaders.append(Leader(metric.name, order[0], ranks))
+    return leaders
 
 
 def agreement(labels_a: Sequence[str], labels_b: Sequence[str]) -> Agreement:

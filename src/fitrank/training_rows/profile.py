@@ -58,7 +58,7 @@ class Profile:
     def count(self, cells: Cells) -> np.ndarray:
         """What `counts` would be for these cells."""
         if isinstance(cells, Text):
-            return np.bincount(self._bins(cells)[cells.codes >= 0], minlength=len(self.labels) + 1)
+            return np.bincount(self.bins(cells)[cells.codes >= 0], minlength=len(self.labels) + 1)
         # Sorting is several times faster than looking each value up, and puts the gaps last.
         rising = np.sort(cells.astype(float, copy=False))
         return np.diff(rising.searchsorted([*self.cuts, np.inf], "right"), prepend=0)
@@ -67,7 +67,8 @@ class Profile:
         """The rows that have each of `labels` as a word, and then the rows that were read."""
         return _count_words(self.labels, words(texts))
 
-    def _bins(self, cells: Cells) -> np.ndarray:
+    def bins(self, cells: Cells) -> np.ndarray:
+        """Each cell's position in `counts`."""
         if not isinstance(cells, Text):
             return np.searchsorted(self.cuts, cells)
         position = {label: i for i, label in enumerate(self.labels)}
@@ -169,7 +170,7 @@ def _counted(profile: Profile, cells: Cells, groups: np.ndarray | None) -> Profi
     clumped = profile.clumping
     if groups is not None:
         # The ranks of numbers, or each of the commonest labels.
-        bins = profile._bins(cells)
+        bins = profile.bins(cells)
         signs = [bins] if profile.cuts else [bins == i for i in range(5)]
         clumped = max(clumped, *(clumping(each, groups) for each in signs))
     return replace(profile, counts=tuple(profile.count(cells).tolist()), clumping=clumped)
