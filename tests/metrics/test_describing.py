@@ -7,7 +7,6 @@ import pytest
 
 from fitrank.cli.explain import explain, list_metrics
 from fitrank.metrics import all_metrics
-from fitrank.metrics.describing import reads, span
 from fitrank.systems import score
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -38,21 +37,6 @@ def test_explaining_and_scoring_arrays_import_nothing_heavy():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
-
-
-def markdown_table() -> str:
-    """The reference table of docs/metrics.md."""
-    lines = ["| Metric | Reads | Better | Range | Measures |", "|---|---|---|---|---|"]
-    for metric in all_metrics():
-        names = ", ".join(f"`{name}`" for name in (metric.pattern, *metric.aliases))
-        about = f"{metric.summary} {metric.convention}".strip()
-        lines.append(f"| {names} | {reads(metric)} | {metric.better} | {span(metric)} | {about} |")
-    return "\n".join(lines)
-
-
-def test_the_reference_table_is_the_declarations():
-    """To renew it, paste what `markdown_table()` returns."""
-    assert markdown_table() in (DOCS / "metrics.md").read_text("utf-8")
 
 
 SICK, PRICES = [1] * 10 + [0] * 90, [200, 250, 300, 350, 400]

@@ -14,11 +14,7 @@ def metrics_for(field: str | None) -> list[Metric]:
     return [metric for metric in all_metrics() if field is None or field in metric.fields]
 
 
-def reads(metric: Metric) -> str:
-    return "labels or numbers" if metric.both_tasks else metric.needs.replace("_", " ")
-
-
-def span(metric: Metric) -> str:
+def _span(metric: Metric) -> str:
     low, high = metric.bounds
     if math.isfinite(low):
         return f"{low:g} to {high:g}" if math.isfinite(high) else f"{low:g} or more"
@@ -27,7 +23,7 @@ def span(metric: Metric) -> str:
 
 def explanation(metric: Metric) -> dict[str, str]:
     """Each thing to know about a metric, under its heading."""
-    needs = [reads(metric)]
+    needs = ["labels or numbers" if metric.both_tasks else metric.needs.replace("_", " ")]
     needs += ["two classes"] * metric.two_classes + ["a positive class"] * metric.needs_positive
     parameter = metric.parameter
     parts = {
@@ -35,7 +31,7 @@ def explanation(metric: Metric) -> dict[str, str]:
         "Use it when": metric.use,
         "Trap": metric.trap,
         "A lazy model": metric.lazy,
-        "Range": f"{span(metric).capitalize()}; {metric.better} is better.",
+        "Range": f"{_span(metric).capitalize()}; {metric.better} is better.",
         "Needs": f"{', '.join(needs).capitalize()} ({' or '.join(metric.fields)}).",
         "Parameter": parameter and f"In {metric.pattern}, {parameter.symbol} is {parameter.rule}.",
         "Convention": metric.convention,
