@@ -60,7 +60,7 @@ def shortfall(
         labels == truth.positive
         for labels in (truth.values, rule.apply(own, truth.costs).predicted, decided.predicted)
     )
-    (swept,) = FlagScores(own, truth.positive).sweeps(member, samples)
+    (swept,) = FlagScores(truth, own).sweeps(samples)
     worth = samples.worth / repeats
     return bound.shortfall(member, samples.weight, flagged, out_of_fold, swept, worth)
 
@@ -110,9 +110,7 @@ def _check(policy: Policy, truth: Truth, output: Output, repeats: int = 1) -> No
     if bound and (bound.kind == "precision" or (bound.kind == "flag_rate" and not by_row)):
         assert truth.positive is not None
         samples = Samples.whole(truth)
-        (whole,) = FlagScores(output, truth.positive).sweeps(
-            truth.values == truth.positive, samples
-        )
+        (whole,) = FlagScores(truth, output).sweeps(samples)
         if obstacle := bound.obstacle(whole, samples.worth / repeats):
             raise Unscorable(obstacle)
 
@@ -144,12 +142,10 @@ def _rules(
     # A share flagged is a capacity to fill, unless costs say that some of it is not worth using.
     elif tuned and not (bound and bound.kind == "flag_rate"):
         thresholds = best_thresholds(
-            metric, truth, FlagScores(output, positive, calibrations), samples
+            metric, truth, FlagScores(truth, output, calibrations), samples
         )
     if bound:
-        sweeps = FlagScores(output, positive, calibrations).sweeps(
-            truth.values == positive, samples
-        )
+        sweeps = FlagScores(truth, output, calibrations).sweeps(samples)
         thresholds = [
             max(0.0, bound.threshold(sweep, preferred, worth))
             for sweep, preferred in zip(sweeps, thresholds, strict=True)

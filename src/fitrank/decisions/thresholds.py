@@ -25,8 +25,10 @@ class FlagScores:
     """
 
     def __init__(
-        self, output: Output, positive: int, calibrations: Sequence[Calibration] = ()
+        self, truth: Truth, output: Output, calibrations: Sequence[Calibration] = ()
     ) -> None:
+        positive = truth.flagged_class
+        self.member = truth.values == positive
         self.calibrations = calibrations
         self.sign = 1 if positive else -1
         self.own = not calibrations
@@ -41,10 +43,10 @@ class FlagScores:
         chance = expit(self.calibrations[sample].log_odds_at(self.sign * scores))
         return chance if self.sign > 0 else 1 - chance
 
-    def sweeps(self, member: np.ndarray, samples: Samples) -> Iterator[Sweep]:
+    def sweeps(self, samples: Samples) -> Iterator[Sweep]:
         """Each sample's exact sweep over the probabilities that it shows, from one sort."""
         order = np.argsort(-self.scores)
-        falling, member, samples = self.scores[order], member[order], samples.take(order)
+        falling, member, samples = self.scores[order], self.member[order], samples.take(order)
         hits, false_alarms = samples.weight * member, samples.weight * ~member
         for sample, rows in enumerate(samples.rows()):
             yield sweep_sorted(self.shown(sample, falling[rows]), hits[rows], false_alarms[rows])
@@ -59,7 +61,7 @@ def best_thresholds(
     row by its calibrated probability, which estimates the same confusion matrix more steadily.
     """
     assert truth.positive is not None
-    bins = make_bins(flags.scores, truth.values == truth.positive, samples)
+    bins = make_bins(flags.scores, flags.member, samples)
     cuts = bins.edges[::-1]
     if metric.from_confusion is None:
         values = np.array([_scores(metric, truth, flags, cuts, rows) for rows in samples.rows()])

@@ -188,7 +188,7 @@ class Metric:
 
     def from_perfect(self, score: float) -> float:
         """How far a score is from the perfect one, or from 0 where the metric has none."""
-        perfect = self.bounds[self.greater_is_better]
+        perfect = max(self.bounds) if self.greater_is_better else min(self.bounds)
         return abs(score - (perfect if math.isfinite(perfect) else 0))
 
     def prepare(self, truth: Any, output: Any) -> Statistic:

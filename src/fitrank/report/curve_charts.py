@@ -18,16 +18,16 @@ _MOST_CLASSES = 7
 _MAIN = ("cost", "roc", "precision_recall", "calibration")
 _UNIT = (0.0, 1.0)
 _THRESHOLD = ("threshold",)
-_AXES = {
-    "false_positive_rate": Axis("Share of the other rows flagged", _UNIT),
-    "recall": Axis("Share of the class found (recall)", _UNIT),
-    "gain": Axis("Share of the class found", _UNIT),
-    "precision": Axis("Share of flags that are right (precision)", _UNIT),
-    "flag_rate": Axis("Share of all rows flagged", _UNIT),
-    "lift": Axis("Times better than chance"),
-    "predicted": Axis("Probability given", _UNIT),
-    "observed": Axis("Share that were in the class", _UNIT),
-}
+_AXES = frozendict(
+    false_positive_rate=Axis("Share of the other rows flagged", _UNIT),
+    recall=Axis("Share of the class found (recall)", _UNIT),
+    gain=Axis("Share of the class found", _UNIT),
+    precision=Axis("Share of flags that are right (precision)", _UNIT),
+    flag_rate=Axis("Share of all rows flagged", _UNIT),
+    lift=Axis("Times better than chance"),
+    predicted=Axis("Probability given", _UNIT),
+    observed=Axis("Share that were in the class", _UNIT),
+)
 
 
 @dataclass(frozen=True)

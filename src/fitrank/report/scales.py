@@ -11,7 +11,7 @@ from fitrank.report.charts import Axis, Numbers, Plot, Strips
 _MOST_TICKS = 6
 _MARGIN = 0.05
 _TINY = 1e-300
-_PREFIXES = {3: "k", 6: "M", 9: "G"}
+_PREFIXES = frozendict({3: "k", 6: "M", 9: "G"})
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,8 @@ def board(run: Run, most: int | None = None) -> Board:
         ("<", "best setting", [early.get(row_label(row)) or _setting(row) for row in rows]),
         strict=True,
     )
-    better = scoring.metric.better
-    caption = f"Ranked by {metric} over {len(scoring.splits.folds)} folds; {better} is better."
+    folds, better = len(scoring.splits.folds), scoring.metric.better
+    caption = f"Ranked by {metric} over {folds} folds; {better} is better."
     return Board(caption, sides, header, list(zip(*columns, strict=True)))
 
 
