@@ -228,3 +228,9 @@ def test_a_real_table_is_ranked_and_predicted_as_it_is(name, real_data, folder):
     assert invoke(["predict", "run", table, "-o", "out.csv"]) == 0
     predicted = pd.read_csv("out.csv")
     assert predicted.prediction.notna().all() and predicted.prediction.nunique() > 1
+
+
+def test_a_usage_error_hides_a_password(capsys):
+    assert invoke(["predict", "run", "rows.csv", "postgresql://ann:s3cret@127.0.0.1/shop"]) == 1
+    shown = capsys.readouterr().err
+    assert "127.0.0.1/shop" in shown and "s3cret" not in shown

@@ -111,7 +111,7 @@ def _allowing_for(structure: Structure, config: Config, layout: Layout) -> Layou
     few_folds = changed(config, evaluation={"cv": min(config.evaluation.cv, _MOST_FOLDS)})
     try:
         if dataset.held_out is None:
-            dataset = replace(dataset, **{role: structure.values})  # type: ignore[arg-type]
+            dataset = replace(dataset, **{role: structure.values})
         else:
             dataset = _recast(dataset, **{role: structure.column})
         splits = _splits(few_folds, dataset, layout.copies)

@@ -152,7 +152,7 @@ def duplicate_rows(run: Evidence) -> Message:
         return None
     found = f"{n_copies:,} of {len(copies):,} rows are copies of another row."
     advice = "Set data.keep_copies_together: true, or remove the copies."
-    once = validation.first((len(validation.bounds) - 1) // validation.repeats)
+    once = validation.first(validation.per_repeat)
     codes, output = copies[once.rows], ranking.winner.output
     everywhere = np.bincount(codes)
     twinned = np.concatenate(

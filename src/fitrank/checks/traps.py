@@ -102,7 +102,7 @@ def miscalibrated(run: Evidence) -> Message:
     decided = winner.rule.threshold is not None or winner.rule.least_cost
     relied_on = decided or ranking.metric.needs == "probabilities"
     if truth.n_classes == 2:
-        code = 1 if truth.positive is None else truth.positive
+        code = truth.flagged_class
         stated, happened = probabilities[:, code], truth.values == code
     elif relied_on:
         stated, happened = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth.values

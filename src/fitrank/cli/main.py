@@ -19,7 +19,7 @@ from fitrank.cli import (
     serve,
     upkeep,
 )
-from fitrank.cli.console import Quiet, Verbose, log, start_logging
+from fitrank.cli.console import Quiet, Verbose, fit_to_show, log, start_logging
 from fitrank.errors import FitRankError
 from fitrank.version import __version__
 
@@ -83,5 +83,6 @@ def invoke(arguments: Sequence[str] | None = None) -> int:
         if not hasattr(error, "show"):
             raise
         # A usage error. Its own exit code, 2, means bad data here.
+        error.message = fit_to_show(error.message)  # type: ignore[attr-defined]
         error.show()
         return 1

@@ -11,7 +11,7 @@ import typer
 
 from fitrank.cli.console import Quiet, Trust, Verbose, log
 from fitrank.cli.options import Query
-from fitrank.errors import ConfigError
+from fitrank.errors import OPTIONS, READING_OPTIONS, ConfigError
 lazy from fitrank.predictor import Extras, are_predictions, open_model, predicted_pieces
 lazy from fitrank.tables import write_pieces
 
@@ -62,8 +62,10 @@ def predict(
     model = open_model(run, trust or ())
     options = replace(model.card.read_options, encoding=encoding, sheet=sheet, query=query)
     pieces = predicted_pieces(model, data, options, Extras(interval, reasons))
+    may_replace = None if force else partial(are_predictions, card=model.card)
     try:
-        write_pieces(pieces, output, None if force else partial(are_predictions, card=model.card))
+        with OPTIONS.set(READING_OPTIONS):
+            write_pieces(pieces, output, may_replace)
     except BrokenPipeError:
         # A reader such as `head` has all that it wants. Python would flush once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

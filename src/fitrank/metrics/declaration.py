@@ -236,7 +236,7 @@ class Metric:
             )
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             # A class that a model never saw has a margin of minus infinity.
-            unseen = values is output.margins and values.ndim == 2
+            unseen = values.ndim == 2 and values is output.margins
             if not unseen or np.isnan(values).any():
                 raise Unscorable(f"{self.name} cannot score outputs that are NaN or infinite.")
         for side, domain, numbers in (

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitrank.errors import printable
 
-Numbers = Sequence[float] | np.ndarray
+type Numbers = Sequence[float] | np.ndarray
 Tone = Literal["blue", "orange", "green", "red", "purple", "sky", "black", "grey"]
 
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.

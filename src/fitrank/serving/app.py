@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
@@ -83,7 +84,7 @@ def _taken_for_gaps(
 ) -> Iterator[Doubt]:
     """What `predict` has a note for: an infinity, a number too large to hold, or a mark."""
     for name in numbers:
-        for number, (row, read) in enumerate(zip(rows, values[name], strict=True)):
+        for number, (row, read) in enumerate(zip(rows, np.asarray(values[name]), strict=True)):
             if read != read and (sent := row[name]) not in (None, "") and sent == sent:
                 yield Doubt(number, name, f"{quoted(str(sent))} was read as missing.")
                 break

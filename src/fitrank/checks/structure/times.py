@@ -74,7 +74,7 @@ def _runs_in_order(values: np.ndarray) -> bool:
     """Rising or falling from row to row, if need be starting again for each series."""
     steps = np.diff(values.astype(float))
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return min(up, down) <= (up + down) / _SERIES_STEPS
+    return bool(min(up, down) <= (up + down) / _SERIES_STEPS)
 
 
 def _are_births(cells: pd.Series) -> bool:

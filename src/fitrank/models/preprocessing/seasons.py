@@ -92,10 +92,16 @@ def _best_cycle(values: np.ndarray, cycles: Sequence[int]) -> int | None:
     """The one whose values come back most closely. A longer one must be clearly better."""
     best, least = None, np.inf
     for cycle in (each for each in cycles if 1.5 * each <= values.shape[1]):
-        changes = np.abs(values[:, cycle:] - values[:, :-cycle])
-        if np.isfinite(changes).any() and (error := np.nanmean(changes)) < 0.75 * least:
+        if (error := _mean_change(values, cycle)) < 0.75 * least:
             best, least = cycle, error
     return best
+
+
+def _mean_change(values: np.ndarray, lag: int) -> float:
+    """Infinite where no two known values are so far apart."""
+    later, earlier = values[:, lag:], values[:, :-lag]
+    changes: np.ndarray = later - earlier
+    return float(np.nanmean(abs(changes))) if np.isfinite(changes).any() else np.inf
 
 
 def _profile(
