@@ -72,7 +72,8 @@ def test_when_the_simpler_candidate_is_not_the_winner_it_says_which_is_kept(kept
     assert verdict.winner != verdict.recommended
     other = "recommended" if kept == "winner" else "winner"
     assert results.best_model().card.label == verdict.saved == getattr(verdict, kept)
-    assert f"Take {verdict.saved}" in said(results)
+    start = "The saved model is" if kept == "winner" else "Take"
+    assert f"{start} {verdict.saved}" in said(results)
     assert verdict.threshold == own != verdict.alternative.threshold
     assert f"at least {own:.3g}" in said(results)
     assert verdict.alternative.label == getattr(verdict, other)
