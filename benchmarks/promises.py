@@ -1,7 +1,7 @@
 """Whether the expected score holds with no options: python -m benchmarks.promises [RUNS]
 
 The group and time columns have neutral names. The worlds marked as seen were looked at, with other
-seeds, while the test for time was designed. No constant was chosen on the others.
+seeds, while the rules for time were designed. No constant was chosen on the others.
 """
 
 import sys
@@ -101,11 +101,36 @@ def ageing(rng):
     return table[:1450], table[1450:]
 
 
+def deliveries(rng):
+    """Minutes on the road, as traffic thickens unevenly from month to month."""
+    day = np.sort(rng.integers(0, 600, 1100))
+    distance, rain = rng.gamma(3, 2, len(day)), rng.random(len(day)) < 0.3
+    traffic = 2 + rng.uniform(0, 0.2, 20).cumsum()[day // 30]
+    y = 8 + distance * traffic + 4 * rain + rng.normal(0, 3, len(day))
+    when = pd.Timestamp("2023-05-01") + pd.to_timedelta(day, "D")
+    table = pd.DataFrame({"c1": when, "c2": distance, "c3": rain, "y": y})
+    return table[day < 510], table[day >= 510]
+
+
+def fraud(rng):
+    """One sign fades while another appears, and fraud grows commoner."""
+    day = np.sort(rng.integers(0, 365, 2000))
+    old, new, size = rng.normal(size=(3, len(day)))
+    share = day / 365
+    odds = 2.5 * (1 - share) * old + 2.5 * share * new + size + share - 1
+    when = pd.Timestamp("2025-01-01") + pd.to_timedelta(day, "D")
+    y = (odds + rng.logistic(size=len(day)) > 0).astype(int)
+    table = pd.DataFrame({"c1": when, "c2": old, "c3": new, "c4": size, "y": y})
+    return table[day < 305], table[day >= 305]
+
+
 WORLDS = {
     "50 people, shuffled": partial(groups, clinic),
     "50 machines, two classes": partial(groups, machines),
-    "Growing demand with seasons": demand,
-    "A sensor that ages, two classes": ageing,
+    "Deliveries that slow down": deliveries,
+    "Fraud that changes its ways, two classes": fraud,
+    "Growing demand with seasons (seen)": demand,
+    "A sensor that ages, two classes (seen)": ageing,
     "A wandering level (seen)": prices,
     "Changing causes, two classes (seen)": defaults,
 }
@@ -150,7 +175,7 @@ def promise(old, new):
 
 
 def simulated(name, seed):
-    return promise(*WORLDS[name](np.random.default_rng([2029, seed])))
+    return promise(*WORLDS[name](np.random.default_rng([2031, seed])))
 
 
 def real_splits():

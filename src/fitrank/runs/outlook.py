@@ -1,4 +1,4 @@
-"""What to expect in the next period, where the periods so far differ by more than their noise."""
+"""What to expect in the next period, which need not be like the mean of those so far."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,12 +17,18 @@ _AHEAD = 1.25
 
 
 def next_period(
-    expected: Interval, periods: Sequence[tuple[Truth, Output]], metric: Metric, seed: int
+    expected: Interval,
+    periods: Sequence[tuple[Truth, Output]],
+    metric: Metric,
+    seed: int,
+    *,
+    drifts: bool,
 ) -> Interval:
     """`expected` is for the mean over periods, and is never made more hopeful.
 
     A line is fitted through the recent periods' errors, on a log scale where they have a floor.
     The interval is that of a regression for one more point, kept near the errors that were seen.
+    Unless the table is known to be one that `drifts`, the periods must differ beyond their noise.
     """
     scores = []
     for truth, output in periods[-_RECENT:]:
@@ -43,7 +49,7 @@ def next_period(
     with np.errstate(all="ignore"):
         values, lows, highs = error(np.array([(s.value, s.low, s.high) for s in scores])).T
         sampling = np.mean(((highs - lows) / 4) ** 2)
-        if not values.var(ddof=1) > _BEYOND_CHANCE * sampling:
+        if not values.var(ddof=1) > (0 if drifts else _BEYOND_CHANCE) * sampling:
             return expected
         mean, *ends = error(np.array([expected.value, expected.low, expected.high]))
     level, least, most = _extrapolate(values, sampling)

@@ -51,12 +51,13 @@ def score_in(scenario: Scenario, entry: Entry, scoring: Scoring) -> ScenarioScor
     if refit := refit_of(entry, scoring, scenario.refits):
         # A model fitted without some columns would get a rule of its own, if there are folds.
         anew = scenario.kind == "without" and len(scenario.splits.folds) > 1
-        return ScenarioScore(*named, _score(refit, None if anew else entry.rule, scoring))
+        rule = None if anew else entry.rule
+        return ScenarioScore(*named, _score(refit, rule, scoring, drifts=scenario.cautious))
     # The worst of the models that were fitted so is a better guess than a random split's score.
     others = [
         (score, label)
         for (label, _), refit in scenario.refits.items()
-        if scenario.cautious and (score := _score(refit, None, scoring))
+        if scenario.cautious and (score := _score(refit, None, scoring, drifts=True))
     ]
     worst = min(others, key=lambda pair: scoring.metric.sign * pair[0].value, default=(None, None))
     return ScenarioScore(*named, *worst)
@@ -80,7 +81,7 @@ def broken_constraint(scenario: Scenario, entry: Entry, scoring: Scoring) -> str
     return None
 
 
-def _score(refit: Refit, rule: Rule | None, scoring: Scoring) -> Interval | None:
+def _score(refit: Refit, rule: Rule | None, scoring: Scoring, drifts: bool) -> Interval | None:
     """With no `rule`, each fold is decided by one from the others."""
     held, metric, seed = scoring.validation, scoring.metric, scoring.seed
     if (output := refit.output) is None:
@@ -90,5 +91,7 @@ def _score(refit: Refit, rule: Rule | None, scoring: Scoring) -> Interval | None
         if len(held.folds) == 1:
             return score_interval(metric, held.truth, decided, held.units, held.ordered, seed)
         score = expected_score(scoring.judge, decided, seed)
-        return next_period(score, scoring.by_fold(decided), metric, seed) if held.ordered else score
+        if not held.ordered:
+            return score
+        return next_period(score, scoring.by_fold(decided), metric, seed, drifts=drifts)
     return None

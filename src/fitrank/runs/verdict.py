@@ -128,7 +128,9 @@ def _expected(
         periods = scoring.by_fold(entry.output) + (
             [(tested.truth, tested.output)] if tested else []
         )
-        own = next_period(own, periods, scoring.metric, scoring.seed)
+        # Only a time that was found, by its drift, comes with a figure for rows like these.
+        found = any(each.kind == "like_these" for each in scenarios)
+        own = next_period(own, periods, scoring.metric, scoring.seed, drifts=found)
         first = ScenarioScore("later", (data.time,), own)
     elif data.group:
         first = ScenarioScore("new_groups", (data.group,), own)
@@ -145,7 +147,9 @@ def _alternative(
         return None
     other = ranking.recommended if scoring.to_save(ranking) is ranking.winner else ranking.winner
     tested = _tested(other, scoring, ranking, refits)
-    expected, _ = _expected(other, tested, scoring, ranking, [s for s in scenarios if s.cautious])
+    expected, _ = _expected(
+        other, tested, scoring, ranking, [s for s in scenarios if s.kind != "without"]
+    )
     return Alternative(
         other.label, expected, tested.score if tested else None, other.rule.threshold
     )
