@@ -17,8 +17,14 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 # Every benchmark, or some: make bench ONLY="search metrics"
-bench: $(VENV)/.installed-bench
+bench: $(VENV)/.installed-bench .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# For the peers that have no build for this Python.
+.venv-peers/.installed:
+	python3.14 -m venv .venv-peers
+	.venv-peers/bin/python -m pip install -q rapidstats numpy pyarrow
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
