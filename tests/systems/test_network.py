@@ -10,6 +10,9 @@ from fitrank.systems import compare, score
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
+# The compiled part of `kernels`, which transformers imports, warns about its own types.
+pytestmark = pytest.mark.filterwarnings("ignore:type builtins.* has multiple:DeprecationWarning")
+
 NOISE = (0, 15, 40, 90)
 
 
