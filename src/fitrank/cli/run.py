@@ -121,7 +121,8 @@ def _plan(source: Source) -> Plan:
     settings = sum(len(candidate.settings) for candidate in plan.candidates)
     size = (
         f"{data.source}: {len(splits.train):,} training rows, {len(splits.test):,} test rows, "
-        f"{len(data.inputs):,} columns. Candidates: {len(plan.candidates)}. "
+        f"{len(data.inputs):,} column{'s' * (len(data.inputs) != 1)}. "
+        f"Candidates: {len(plan.candidates)}. "
         f"Settings: {settings:,}."
     )
     for line in (size, *data.choices):
