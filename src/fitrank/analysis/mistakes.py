@@ -75,7 +75,7 @@ def threshold_stops(validation: Validation, entry: Entry) -> Stops | None:
         used, levels = 0.0, np.quantile(scores, np.linspace(0, 1, 2 * _BY_RANK))
     else:
         scores = output.probabilities[:, code].astype(float)
-        used = 0.5 if rule.threshold is None and not rule.least_cost else rule.threshold
+        used = rule.threshold if rule.decides else 0.5
         # Steps by rank reach a rare class's small probabilities.
         by_rank = np.quantile(scores, np.linspace(0, 1, _BY_RANK))
         levels = np.append(by_rank, np.linspace(0, 1, _EVEN + 1))

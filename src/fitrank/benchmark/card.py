@@ -11,7 +11,7 @@ from fitrank.decisions import Constraint
 from fitrank.metrics import Output, Unscorable, get_metric
 from fitrank.predictor import Card, Intervals, fit_intervals
 from fitrank.ranking import Validation, score_interval
-from fitrank.runs import Run
+from fitrank.runs import Run, cautious_answers
 from fitrank.tables import from_frame
 from fitrank.training_rows import Expected, expectations, hash_rows, profile_columns
 
@@ -22,6 +22,8 @@ def make_card(run: Run, frame: pd.DataFrame | None = None, earlier: Card | None 
     data, decision = scoring.config.data, scoring.config.decision
     assert saved.output is not None
     scores = tuple(_expected_scores(run))
+    cautious = (cautious_answers(scenario, saved, scoring) for scenario in run.scenarios)
+    held_out = [(scoring.validation, saved.output), *filter(None, cautious)]
     card = Card(
         label=saved.label,
         setting=saved.setting,
@@ -45,7 +47,7 @@ def make_card(run: Run, frame: pd.DataFrame | None = None, earlier: Card | None 
             group=data.group,
             time=data.time,
             frame=frame,
-            cautious=[*_held_out(run)][-1],
+            cautious=held_out[-1],
         ),
         weight=data.weight,
         group=data.group,
@@ -59,21 +61,20 @@ def make_card(run: Run, frame: pd.DataFrame | None = None, earlier: Card | None 
         return card
     if frame is None and earlier and earlier.rule == card.rule:
         return replace(card, intervals=earlier.intervals)
-    return replace(card, intervals=_intervals(card, run, frame))
+    return replace(card, intervals=_intervals(card, run, frame, held_out))
 
 
 def _expected_scores(run: Run) -> Iterator[Expected]:
     scoring, saved, interval = run.scoring, run.saved, run.verdict.expected
     seen, output = scoring.validation, saved.output
-    folds = seen.folds[: len(seen.folds) // seen.repeats]
-    yield Expected(scoring.metric.name, interval, saved.fold_scores[: len(folds)])
+    yield Expected(scoring.metric.name, interval, saved.fold_scores[: seen.per_repeat])
     if seen.truth.costs and scoring.metric.name != "cost" and output:
         with suppress(Unscorable):
             cost = get_metric("cost")
             yield Expected(
                 cost.name,
                 score_interval(cost, seen.truth, output, seen.units, seen.ordered, scoring.seed),
-                tuple(cost.score(seen.truth.take(fold), output.take(fold)) for fold in folds),
+                tuple(cost.score(*fold) for fold in scoring.by_fold(output)[: seen.per_repeat]),
             )
 
 
@@ -95,12 +96,14 @@ def _with_rows(card: Card, run: Run, frame: pd.DataFrame) -> Card:
     return replace(card, profile=profile, hashes=hash_rows(card.inputs, frame, rows))
 
 
-def _intervals(card: Card, run: Run, frame: pd.DataFrame | None) -> Intervals:
+def _intervals(
+    card: Card, run: Run, frame: pd.DataFrame | None, held_out: list[tuple[Validation, Output]]
+) -> Intervals:
     """From the largest errors among the kinds of new rows that the verdict promises for."""
     held, output = max(
-        _held_out(run), key=lambda each: abs(each[0].truth.values - each[1].predicted).mean()
+        held_out, key=lambda each: abs(each[0].truth.values - each[1].predicted).mean()
     )
-    folds = held.folds[: len(held.folds) // held.repeats]
+    folds = held.folds[: held.per_repeat]
     once, names = slice(0, folds[-1].stop), [column.name for column in card.inputs]
     return fit_intervals(
         held.truth.values[once],
@@ -110,15 +113,3 @@ def _intervals(card: Card, run: Run, frame: pd.DataFrame | None) -> Intervals:
         profile=card.profile,
         folds=np.repeat(np.arange(len(folds)), [fold.stop - fold.start for fold in folds]),
     )
-
-
-def _held_out(run: Run) -> Iterator[tuple[Validation, Output]]:
-    """The decided output on the run's own folds, and then on those of the cautious scenarios."""
-    saved = run.saved
-    assert saved.output is not None
-    yield run.scoring.validation, saved.output
-    for scenario in run.scenarios:
-        scoring = replace(run.scoring, splits=scenario.splits)
-        refit = replace(run, scoring=scoring, refits=scenario.refits).refit(saved)
-        if scenario.cautious and refit and refit.output:
-            yield scoring.validation, saved.rule.apply(refit.output, scoring.validation.truth.costs)

@@ -37,11 +37,14 @@ def wants_portfolio(config: Config) -> bool:
 def with_defaults(config: Config) -> Config:
     """The defaults that depend on whether the models are listed."""
     chosen, together = wants_portfolio(config), config.data.keep_copies_together
-    preprocessing = config.preprocessing
+    preprocessing, blend = config.preprocessing, config.evaluation.blend
     return changed(
         config,
         data={"keep_copies_together": chosen if together is None else together},
-        evaluation={"search": config.evaluation.search or ("race" if chosen else "grid")},
+        evaluation={
+            "search": config.evaluation.search or ("race" if chosen else "grid"),
+            "blend": chosen if blend is None else blend,
+        },
         output={"refit": config.output.refit or ("all" if chosen else "train")},
         preprocessing=("auto" if chosen else {}) if preprocessing is None else preprocessing,
     )

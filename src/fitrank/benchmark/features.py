@@ -1,13 +1,13 @@
 """Which of the features the models are given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 lazy import pandas as pd
 
 from fitrank.checks import Screening
-from fitrank.config import Config
+from fitrank.config import Config, Group
 from fitrank.data import Dataset, list_classes
 from fitrank.errors import ConfigError
 from fitrank.models import FORECASTS, find_clock
@@ -77,9 +77,12 @@ def _series_left_out(config: Config, dataset: Dataset) -> bool:
     return data.group in dataset.features and dataset.table.frame[data.group].dtype == "category"
 
 
+def groups_of(config: Config) -> Mapping[str, Group]:
+    return config.preprocessing if isinstance(config.preprocessing, dict) else {}
+
+
 def _named(config: Config) -> set[str]:
-    groups = config.preprocessing.values() if isinstance(config.preprocessing, dict) else ()
-    return {name for group in groups for name in group.columns}
+    return {name for group in groups_of(config).values() for name in group.columns}
 
 
 def protections(

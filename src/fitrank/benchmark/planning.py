@@ -56,8 +56,6 @@ def check_against(source: Source, config: Config, dataset: Dataset) -> tuple[Con
 def make_plan(config: Config, layout: Layout, reasons: Sequence[str], rows: Rows) -> Plan:
     dataset, splits, inputs = layout.dataset, layout.splits, layout.inputs
     config, reasons = with_roles(config, dataset), [*reasons, *layout.reasons]
-    if config.evaluation.blend is None:
-        config = changed(config, evaluation={"blend": wants_portfolio(config)})
     if wants_portfolio(config):
         config, reason = with_portfolio(config, dataset, splits, inputs)
         reasons.append(reason)

@@ -19,7 +19,7 @@ lazy from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from fitrank.benchmark.features import forecast_options
+from fitrank.benchmark.features import forecast_options, groups_of
 from fitrank.config import Config, Group, Problems, Step
 from fitrank.data import is_free_text, list_classes
 from fitrank.errors import ConfigError, DataError, key, nearest
@@ -69,7 +69,7 @@ class Preprocessing:
                 width = encoder.width + (N_PAIRS if form == "engineered" else 0)
                 needs = family.categories(encoder.n_categories, width)
             return automatic(encoder, form), needs
-        groups = _groups(self.config).values()
+        groups = groups_of(self.config).values()
         if form == "none" or (not groups and not named and _may_take_text(estimator)):
             names = [column.name for column in self.inputs if input_kind(column) == "text"]
             text = {name: self.dtypes.get(name, "str") for name in names}
@@ -180,7 +180,7 @@ def _transformer(step: Step, task: str, seed: int) -> Any:
 
 def group_problems(config: Config, names: Sequence[str], features: Sequence[str]) -> Problems:
     problems: Problems = []
-    for title, group in _groups(config).items():
+    for title, group in groups_of(config).items():
         if any(step.name == "text" for step in group.steps[1:]):
             problems.append((("preprocessing", title, "steps"), "text must be the first step."))
         for index, name in enumerate(group.columns):
@@ -201,17 +201,13 @@ def codes_used_as_numbers(config: Config, table: Table) -> list[str]:
     text = [c.name for c in table.columns if c.kind == "text" and c.name not in settled]
     used = [name for name in text if data.features == "all" or name in data.features]
     labels = {
-        n: table.frame[n].cat.categories for n in _must_be_numbers(used, _groups(config).values())
+        n: table.frame[n].cat.categories for n in _must_be_numbers(used, groups_of(config).values())
     }
     return [
         name
         for name, each in labels.items()
         if each.str.fullmatch(r"[0-9]{1,15}").all() and each.str.match(r"0[0-9]").any()
     ]
-
-
-def _groups(config: Config) -> Mapping[str, Group]:
-    return config.preprocessing if isinstance(config.preprocessing, dict) else {}
 
 
 def _must_be_numbers(names: Sequence[str], groups: Collection[Group]) -> list[str]:

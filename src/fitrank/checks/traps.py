@@ -99,8 +99,7 @@ def miscalibrated(run: Evidence) -> Message:
     winner, truth = ranking.winner, validation.truth
     if winner.output is None or (probabilities := winner.output.probabilities) is None:
         return None
-    decided = winner.rule.threshold is not None or winner.rule.least_cost
-    relied_on = decided or ranking.metric.needs == "probabilities"
+    relied_on = winner.rule.decides or ranking.metric.needs == "probabilities"
     if truth.n_classes == 2:
         code = truth.flagged_class
         stated, happened = probabilities[:, code], truth.values == code

@@ -43,11 +43,16 @@ class Rule:
             parts["shift"] = Shift(**shift)
         return Rule(**parts)
 
+    @property
+    def decides(self) -> bool:
+        """Whether the classes follow from the probabilities, in place of the model's own."""
+        return self.threshold is not None or self.least_cost
+
     def apply(self, output: Output, costs: Costs | None = None) -> Output:
         """The probabilities that users see, and the decisions that follow from them."""
         if self.shift is not None:
             return replace(output, predicted=self.shift.apply(output.predicted))
-        if self.threshold is None and not self.least_cost:
+        if not self.decides:
             return output
         probabilities = self.calibration.apply(output) if self.calibration else output.probabilities
         if probabilities is None:

@@ -104,8 +104,7 @@ class Explainer:
         self._members = [_Scores(member, reference, card) for member in members]
         self._weights, self._card, self._classes = weights, card, members[0].classes
         self._learners = [member.stored.learner for member in members if member.stored]
-        decides = card.rule.threshold is not None or card.rule.least_cost
-        self._calibration = card.rule.calibration if decides else None
+        self._calibration = card.rule.calibration if card.rule.decides else None
 
     @cached_property
     def _scale(self) -> Scale:

@@ -50,9 +50,7 @@ class Model:
 
     @property
     def gives_probabilities(self) -> bool:
-        rule = self.card.rule
-        decides = rule.threshold is not None or rule.least_cost
-        return self.classes is not None and (decides or self.members[0].gives[0])
+        return self.classes is not None and (self.card.rule.decides or self.members[0].gives[0])
 
     @cached_property
     def probability_columns(self) -> dict[str, int]:

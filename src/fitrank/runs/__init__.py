@@ -12,7 +12,7 @@ lazy from fitrank.runs.leaderboard import (
 lazy from fitrank.runs.markdown import markdown_table
 lazy from fitrank.runs.refits import Refit, Refits, SettingKey, members
 lazy from fitrank.runs.run import Run, conclude
-lazy from fitrank.runs.scenarios import Scenario, ScenarioScore
+lazy from fitrank.runs.scenarios import Scenario, ScenarioScore, cautious_answers
 lazy from fitrank.runs.scoring import Scoring, make_truth
 lazy from fitrank.runs.storage import read_results, write_json, write_results
 lazy from fitrank.runs.tracking import log_to_mlflow

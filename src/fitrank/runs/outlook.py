@@ -30,11 +30,13 @@ def next_period(
     The interval is that of a regression for one more point, kept near the errors that were seen.
     Unless the table is known to be one that `drifts`, the periods must differ beyond their noise.
     """
+    if not metric.resamplable:
+        return expected
     scores = []
     for truth, output in periods[-_RECENT:]:
         with suppress(Unscorable):
             scores.append(score_interval(metric, truth, output, None, False, seed))
-    if len(scores) < 3 or not metric.resamplable:
+    if len(scores) < 3:
         return expected
     low, high = bounds_on(metric, periods[-1][0])
     best = high if metric.greater_is_better else low

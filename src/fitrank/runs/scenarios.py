@@ -6,8 +6,8 @@ from typing import Literal
 
 from fitrank.data import Splits
 from fitrank.decisions import Rule
-from fitrank.metrics import Unscorable, get_metric
-from fitrank.ranking import Entry, Interval, expected_score, score_interval
+from fitrank.metrics import Output, Unscorable, get_metric
+from fitrank.ranking import Entry, Interval, Validation, expected_score, score_interval
 from fitrank.runs.outlook import next_period
 from fitrank.runs.refits import Refit, Refits, refit_of
 from fitrank.runs.scoring import Scoring
@@ -63,14 +63,28 @@ def score_in(scenario: Scenario, entry: Entry, scoring: Scoring) -> ScenarioScor
     return ScenarioScore(*named, *worst)
 
 
+def cautious_answers(
+    scenario: Scenario, entry: Entry, scoring: Scoring
+) -> tuple[Validation, Output] | None:
+    """A cautious scenario's rows, and the entry's answers to them under its own rule."""
+    if not scenario.cautious:
+        return None
+    scoring = replace(scoring, splits=scenario.splits)
+    if not (refit := refit_of(entry, scoring, scenario.refits)) or not refit.output:
+        return None
+    return scoring.validation, entry.rule.apply(refit.output, scoring.validation.truth.costs)
+
+
 def broken_constraint(scenario: Scenario, entry: Entry, scoring: Scoring) -> str | None:
     """A threshold from random folds may miss its recall or precision on new groups or later."""
-    bound, scoring = scoring.judge.policy.constraint, replace(scoring, splits=scenario.splits)
-    refit, truth = refit_of(entry, scoring, scenario.refits), scoring.validation.truth
-    if not (bound and bound.kind != "flag_rate" and scenario.cautious and refit and refit.output):
+    bound = scoring.judge.policy.constraint
+    if not bound or bound.kind == "flag_rate":
         return None
+    if not (answered := cautious_answers(scenario, entry, scoring)):
+        return None
+    held, decided = answered
     with suppress(Unscorable):
-        seen = get_metric(bound.kind).score(truth, entry.rule.apply(refit.output, truth.costs))
+        seen = get_metric(bound.kind).score(held.truth, decided)
         if seen < bound.level:
             which, role = ("later", "time") if scenario.kind == "later" else ("new", "group")
             return (
