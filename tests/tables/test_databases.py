@@ -16,7 +16,16 @@ import pytest
 
 from fitrank import Benchmark
 from fitrank.errors import ConfigError, DataError, FitRankError
-from fitrank.tables import Column, ReadOptions, is_database, limits, read_pieces, read_table
+from fitrank.tables import (
+    Column,
+    ReadOptions,
+    hide_passwords,
+    is_database,
+    limits,
+    read_pieces,
+    read_table,
+    without_password,
+)
 
 PASSWORD = "s3cret-word"
 ROWS = """INSERT INTO sales VALUES (1, 1.250, '007', '2025-01-31 08:30:00'),
@@ -160,3 +169,36 @@ def test_no_file_of_a_run_holds_the_password(postgresql, tmp_path):
     files = {path.name: path.read_bytes() for path in (tmp_path / "out").rglob("*.*")}
     assert b"postgresql://ann@" in files["config.yaml"]
     assert not [name for name, content in files.items() if b"s3cret" in content]
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("host=db password=s3cret dbname=shop", "host=db password=***"),
+        ("host=db password = 'a s3cret' port=1", "host=db password =***"),
+        ("Driver={SQL Server};UID=ann;PWD={a;s3cret}", "Driver={SQL Server};UID=ann;PWD=***"),
+        ("Server=db;Password=a s3cret;", "Server=db;Password=***"),
+        ("ann:s3cret@db/shop", "ann:***@db/shop"),
+        ("jdbc:mysql://ann:s3cret@db/shop", "jdbc:***@db/shop"),
+    ],
+)
+def test_a_connection_string_is_refused_without_its_password(source, shown):
+    assert without_password(source) == without_password(Path(source)) == shown
+    assert "s3cret" not in hide_passwords(f'Cannot open "{source}".')
+    for query in (None, "sales"):
+        with pytest.raises(ConfigError, match="neither a file nor a URL") as raised:
+            read_table(source, ReadOptions(query=query))
+        assert hide_passwords(str(raised.value)).startswith(f"{shown} is neither")
+
+
+@pytest.mark.parametrize(
+    "url", ["mssql://db;password=s3cret", "mysql://ann:a s3cret@db", "mysql://db?pass=s3cret"]
+)
+def test_a_password_is_hidden_wherever_it_stands_in_a_url(url):
+    assert "s3cret" not in without_password(url) + hide_passwords(f"path: {url} # ours")
+
+
+def test_a_file_keeps_a_name_that_resembles_a_connection_string(tmp_path):
+    (path := tmp_path / "reset password=1.csv").write_text("a,b\n1,2\n")
+    assert read_table(path).source == str(path)
+    assert without_password("logs/token=7/*.csv") == "logs/token=7/*.csv"

@@ -43,6 +43,10 @@ def read_source(
 ) -> Iterator[Cells]:
     """At least one block. A source that is read whole is held to the limits, and is one block."""
     name = without_password(source)
+    if name != str(source) and not is_url(name):
+        raise ConfigError(
+            f"{name} is neither a file nor a URL. Write a database as postgresql://user@host/name."
+        )
     # A test table may be a file beside a training table from a database.
     if options.query and not (whole and like) and not is_database(source):
         raise ConfigError(f"{key('data.query')} is for a database, and {name} is not one.")

@@ -149,6 +149,14 @@ type Values = dict[str, np.ndarray | Text]
 """Numbers are float64, int64 or bool, and dates are datetime64[us]."""
 
 
+def count_rows(values: Values) -> int:
+    return len(next(iter(values.values())))
+
+
+def take(values: Values, rows: slice | np.ndarray) -> Values:
+    return {name: cells[rows] for name, cells in values.items()}
+
+
 def to_frame(values: Values, n_rows: int | None = None) -> pd.DataFrame:
     """Text becomes a category."""
     # A read-only array is a view of the source. A wide frame is faster in one block.
