@@ -103,6 +103,28 @@ def test_with_no_models_the_promise_holds_for_new_people():
     assert any('"k" names 40 groups' in choice for choice in results.choices)
 
 
+def test_the_written_configuration_repeats_the_promise_for_a_time_that_was_found(tmp_path):
+    table = structured.days(rows=240, trend=2)
+    # It varies only in the latest rows, which a random split would train on.
+    table["late"] = np.where(table.index > 225, table.b, 0)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    first = generated.run(tmp_path / "t.csv", None, evaluation={"cv": 3}, output={"report": False})
+    file = first.export(tmp_path / "run") / "config.yaml"
+    again = Benchmark.from_yaml(file).run()
+    assert (again.config.data.time, again.config.evaluation.drift) == ("k", True)
+    assert "late" not in first.best_model().feature_names_in_
+    assert again.verdict().expected == first.verdict().expected
+
+
+def test_drift_widens_the_promise_where_chance_could_explain_the_periods():
+    table = structured.days(trend=0, seed=1)
+    steady, drifting = (
+        generated.run(table, ["ridge"], time="k", evaluation={"drift": drift}).verdict().expected
+        for drift in (False, True)
+    )
+    assert drifting.high > steady.high and drifting.low <= steady.low
+
+
 @pytest.fixture(scope="module")
 def listed():
     return generated.run(structured.people(), [*TREES, "knn"])
@@ -170,6 +192,16 @@ def test_more_folds_than_groups_do_not_lose_the_cautious_figure():
 
 def test_a_group_that_is_the_only_feature_stays_one():
     assert found(structured.people(text=True)[["k", "y"]]) == (None, None)
+
+
+def test_a_group_that_the_users_own_steps_prepare_stays_a_feature():
+    steps = {"people": {"columns": ["k"], "steps": ["encoder"]}}
+    assert found(structured.people(text=True), preprocessing=steps) == (None, None)
+
+
+def test_a_time_that_was_found_leaves_no_repeats_for_the_written_configuration_to_refuse():
+    config = Benchmark(structured.days(), "y", evaluation={"repeats": 2}).validate()
+    assert (config.data.time, config.evaluation.repeats) == ("k", 1)
 
 
 def test_periods_of_one_class_neither_stop_the_run_nor_lose_the_cautious_figure():
@@ -250,6 +282,8 @@ def test_steady_periods_promise_their_mean():
         ({"models": ["knn"]}, "regression"),
         ({"models": ["knn", "logistic_regression"]}, "classification"),
         ({"models": [{"class": "sklearn.svm.LinearSVC"}]}, "classification"),
+        ({"models": ["sklearn.linear_model.Perceptron"]}, "classification"),
+        ({"models": ["sklearn.linear_model.Ridge"]}, "regression"),
         ({"evaluation": {"primary_metric": "f1_macro"}}, "classification"),
     ],
     ids=str,

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from fitrank.checks import check_rows, copies, screen
+from fitrank.checks import copies, findings_on, screen
 from fitrank.data import Protocol, Roles, make_dataset, make_splits
 from fitrank.tables import load_dataset, read_table
 
@@ -50,7 +52,7 @@ def screened(made):
 def test_the_target_recoded_or_in_parts_is_a_leak(y, columns):
     found = screened(dataset(y, **columns))
     assert set(found.leaks) == set(columns)
-    assert [(each.code, set(each.columns)) for each in found.findings()] == [
+    assert [(each.code, set(each.columns)) for each in findings_on(found)] == [
         ("target-leak", set(columns))
     ]
 
@@ -94,8 +96,10 @@ def test_the_test_rows_have_no_say():
 
 def test_findings_say_what_was_left_out():
     found = screened(dataset(PRICE, twin=PRICE, row=np.arange(N)))
-    assert all("data.exclude" in each.message for each in found.findings())
-    assert ["left out" in each.message for each in found.findings(["twin"])] == [
+    assert all("data.exclude" in each.message for each in findings_on(found))
+    assert [
+        "left out" in each.message for each in findings_on(replace(found, left_out={"twin"}))
+    ] == [
         True,
         False,
     ]
@@ -140,7 +144,7 @@ def test_the_name_of_a_series_is_neither_an_identifier_nor_a_leak():
     roles = {"group": "shop", "time": "t"}
     made = dataset(100 * shop + NOISE, roles=roles, shop=shop, t=np.arange(N) % 10)
     assert "shop" in made.features
-    assert screened(made).findings() == ()
+    assert findings_on(screened(made)) == []
 
 
 def generated(seed):
@@ -158,13 +162,15 @@ def generated(seed):
 
 def test_generated_clean_tables_raise_no_alarm():
     tables = [generated(seed) for seed in range(100)]
-    assert [each for made in tables for each in screen(made, np.arange(len(made))).findings()] == []
+    assert [
+        each for made in tables for each in findings_on(screen(made, np.arange(len(made))))
+    ] == []
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits", "diabetes"])
 def test_embedded_tables_raise_no_alarm(name):
     made = make_dataset(load_dataset(name), Roles("target"))
-    assert [*screened(made).findings(), *check_rows(made)] == []
+    assert [*findings_on(screened(made)), *findings_on(made)] == []
 
 
 def test_copies_are_found_whatever_their_identifiers_and_gaps():
@@ -184,7 +190,7 @@ def test_an_oversampled_table_has_copies_and_no_suspects():
     frame = BASE.assign(y=CHURN)[:60].sample(1200, replace=True, random_state=0)
     made = dataset(frame["y"], frame)
     assert len(set(copies(made))) == 60
-    assert screened(made).findings() == ()
+    assert findings_on(screened(made)) == []
 
 
 def test_repeats_in_coarse_columns_or_at_other_times_are_not_copies():
@@ -203,7 +209,7 @@ def test_a_mass_of_empty_rows_does_not_hide_the_copies_among_the_rest():
 
 
 def test_skipped_rows_and_rare_classes_are_counted():
-    skipped, rare = check_rows(dataset([None] * 3 + ["odd"] * 2 + list(CHURN[5:])))
+    skipped, rare = findings_on(dataset([None] * 3 + ["odd"] * 2 + list(CHURN[5:])))
     assert (skipped.code, rare.code) == ("rows-skipped", "rare-class")
     assert "3 of 400" in skipped.message
     assert '"odd" (2 rows)' in rare.message
@@ -238,7 +244,7 @@ def test_real_tables_get_their_task_and_their_known_faults(real_data, file, targ
     made = make_dataset(read_table(real_data / "tables" / file), Roles(target))
     found = screened(made)
     assert made.target.task == task
-    assert {f.code: set(f.columns) for f in [*found.findings(), *check_rows(made)]} == expected
+    assert {f.code: set(f.columns) for f in [*findings_on(found), *findings_on(made)]} == expected
     assert bool(found.leaks) == (target == "cnt")
     if target == "quality":
         assert len(made) - len(set(copies(made))) == made.table.frame.duplicated().sum() == 937

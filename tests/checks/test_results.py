@@ -7,7 +7,7 @@ import pytest
 
 from fitrank import checks
 from fitrank.candidates import Candidate
-from fitrank.checks import Finding, check_run
+from fitrank.checks import Evidence, Finding, by_seriousness, findings_on
 from fitrank.decisions import Policy
 from fitrank.metrics import Output, Truth, get_metric
 from fitrank.ranking import Judge, Predictions, Validation, baselines, rank, score_interval
@@ -25,7 +25,7 @@ def world(n=1250, strength=2.0, offset=0.0, seed=0):
     return 1 * (rng.logistic(size=n) < log_odds), log_odds
 
 
-def check(y, log_odds, metric="f1_macro", grid=None, n_test=None, **more):
+def check(y, log_odds, metric="f1_macro", grid=None, n_test=None, earlier=(), **more):
     """The findings by code. The first four fifths of the rows make five folds."""
     n = len(y) * 4 // 25 * 5
     truth, metric, rows = Truth(y, 2, 1), get_metric(metric), np.arange(n)
@@ -44,8 +44,8 @@ def check(y, log_odds, metric="f1_macro", grid=None, n_test=None, **more):
     output = answers(log_odds[held])
     score = score_interval(metric, truth.take(held), output)
     test = checks.Tested(held, truth.take(held), output, score)
-    found = check_run(ranking, validation, ["no", "yes"], test, **more)
-    return {finding.code: finding.message for finding in found}
+    found = findings_on(Evidence(ranking, validation, ["no", "yes"], test, **more))
+    return {finding.code: finding.message for finding in by_seriousness([*earlier, *found])}
 
 
 @pytest.mark.parametrize("metric", ["f1_macro", "accuracy", "roc_auc", "log_loss"])

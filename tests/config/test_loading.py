@@ -162,6 +162,7 @@ def test_anchors_and_merges_work(load):
         ("evaluation: {test_size: 20}", "such as 0.2 or 20%"),
         ("evaluation: {time_budget: .inf}", "finite"),
         ("evaluation: {gap: 7d}", "needs data.time"),
+        ("evaluation: {drift: true}", "needs data.time"),
         ("evaluation: {gap: 1 month}", "Expected 7d"),
         ("project: {name: ../up}", "set project.output_dir"),
         ("project: {name: 'a\\b'}", "set project.output_dir"),

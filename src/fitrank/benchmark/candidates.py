@@ -11,9 +11,10 @@ lazy from scipy import stats
 
 from fitrank.benchmark.choices import family_for, grids_for
 from fitrank.benchmark.preprocessing import Preprocessing
+from fitrank.benchmark.reading import Rows
 from fitrank.candidates import Candidate
 from fitrank.config import Config, ModelSpec, Range, ReductionSpec
-from fitrank.data import find_label
+from fitrank.data import Dataset, find_label
 from fitrank.errors import ConfigError
 from fitrank.models import (
     Family,
@@ -25,6 +26,7 @@ from fitrank.models import (
     seeded,
     takes_weights,
 )
+from fitrank.tables import Column
 
 MAX_SETTINGS = 20_000
 # A reduction or a calibration makes a candidate less simple than the same model without.
@@ -33,10 +35,11 @@ _UNWEIGHTED = "It takes no row weights, so it is fitted without them. Its scores
 
 
 def make_candidates(
-    config: Config, preprocessing: Preprocessing, classes: Sequence[Any]
+    config: Config, dataset: Dataset, inputs: tuple[Column, ...], rows: Rows
 ) -> list[Candidate[Setting]]:
     """Each model with each reduction, in the configuration's order."""
-    specs = config.models or []
+    preprocessing = Preprocessing(config, inputs, dataset.table.frame, rows.text_dtypes)
+    specs, classes = config.models or [], dataset.target.classes.tolist()
     families = [family_for(spec, config, str(config.task)) for spec in specs]
     names = _distinct([family.name for family in families])
     reduction_names = _distinct([reduction.name for reduction in config.reduction])

@@ -1,6 +1,6 @@
 """Which of the features the models are given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ lazy import pandas as pd
 
 from fitrank.checks import Screening
 from fitrank.config import Config, Group
-from fitrank.data import Dataset, list_classes
+from fitrank.data import Dataset, Roles, list_classes
 from fitrank.errors import ConfigError
 from fitrank.models import FORECASTS, find_clock
 from fitrank.tables import Column
@@ -25,21 +25,23 @@ def columns_to_leave_out(config: Config, screening: Screening, chosen: bool) -> 
     return [name for name in (*useless, *(screening.leaks if chosen else ())) if name not in named]
 
 
-def input_columns(config: Config, dataset: Dataset, left_out: Sequence[str]) -> tuple[Column, ...]:
+def input_columns(
+    config: Config, dataset: Dataset, left_out: Collection[str]
+) -> tuple[Column, ...]:
     by_name = {column.name: column for column in dataset.table.columns}
     names = [name for name in dataset.features if name not in left_out]
-    time, data = config.data.time, config.data
+    roles = dataset.roles
     if _series_left_out(config, dataset):
-        names.remove(str(data.group))
-    automatic = config.preprocessing == "auto" and data.features == "all"
-    if time and automatic and time not in data.exclude:
+        names.remove(str(roles.group))
+    automatic = config.preprocessing == "auto" and roles.features is None
+    if (time := roles.time) and automatic and time not in roles.exclude:
         # A counter beside other features may be a row number, which new rows need not have.
-        needed = data.group or not names or any(s.name in FORECASTS for s in config.models or ())
+        needed = roles.group or not names or any(s.name in FORECASTS for s in config.models or ())
         if by_name[time].kind == "date" or needed:
             names.append(time)
     if not names:
         raise ConfigError(
-            f'No column is left to predict "{data.target}" from. To forecast it from "{time}", '
+            f'No column is left to predict "{roles.target}" from. To forecast it from "{time}", '
             "set preprocessing: auto."
         )
     return tuple(by_name[name] for name in names)
@@ -71,10 +73,10 @@ def forecast_options(
 
 def _series_left_out(config: Config, dataset: Dataset) -> bool:
     """Whether the series have names that the user's own preprocessing would not make numbers."""
-    data = config.data
-    if config.preprocessing == "auto" or data.features != "all" or data.group in _named(config):
+    group = dataset.roles.group
+    if config.preprocessing == "auto" or config.data.features != "all" or group in _named(config):
         return False
-    return data.group in dataset.features and dataset.table.frame[data.group].dtype == "category"
+    return group in dataset.features and dataset.table.frame[group].dtype == "category"
 
 
 def groups_of(config: Config) -> Mapping[str, Group]:
@@ -86,23 +88,22 @@ def _named(config: Config) -> set[str]:
 
 
 def protections(
-    config: Config, screening: Screening, left_out: Sequence[str], twins: np.ndarray | None
+    config: Config, roles: Roles, screening: Screening, twins: np.ndarray | None
 ) -> list[str]:
     """What was done with the columns and the copies, where no finding says it."""
     reasons = []
-    if constants := [name for name in screening.constants if name in left_out]:
+    if constants := [name for name in screening.constants if name in screening.left_out]:
         reasons.append(
             f"Left out, being the same in every training row: {list_classes(constants)}."
         )
     if screening.texts and config.preprocessing == "auto":
         reasons.append(f"Read as free text, by the words: {list_classes(screening.texts)}.")
-    data = config.data
-    if data.time and data.group and data.features == "all" and data.group not in data.exclude:
-        series = f'"{data.group}" names the series'
+    if roles.time and roles.group and roles.features is None and roles.group not in roles.exclude:
+        series = f'"{roles.group}" names the series'
         if config.preprocessing == "auto":
             reasons.append(f"{series}, and is a feature too.")
-        elif data.group not in _named(config):
+        elif roles.group not in _named(config):
             reasons.append(f"{series}. To make it a category too, set preprocessing: auto.")
-    if config.data.keep_copies_together and twins is not None and not config.data.time:
+    if config.data.keep_copies_together and twins is not None and not roles.time:
         reasons.append("Copies of a row stay on one side of every split, so none is an easy guess.")
     return reasons

@@ -7,10 +7,7 @@ lazy from sklearn.base import BaseEstimator, is_classifier
 from fitrank.config import Config, ModelSpec
 from fitrank.errors import ConfigError
 from fitrank.metrics import get_metric
-from fitrank.models import FAMILIES
-
-# A class is not imported before the table is read, so it goes by its name.
-_CLASSIFIERS = ("Classifier", "SVC", "NB", "LogisticRegression", "DiscriminantAnalysis")
+lazy from fitrank.benchmark.choices import family_for
 
 
 def wants_classes(config: Config) -> bool:
@@ -22,7 +19,7 @@ def wants_classes(config: Config) -> bool:
         or decision.threshold not in (None, "auto")
         or (costs and costs.under is None)
         or any(map(_scores_classes, [evaluation.primary_metric, *(evaluation.metrics or ())]))
-        or any(map(_is_classifier, config.models or ()))
+        or any(spec.calibrate or _only_classifies(spec, config) for spec in config.models or ())
     )
 
 
@@ -32,9 +29,11 @@ def _scores_classes(name: str | None) -> bool:
     return False
 
 
-def _is_classifier(spec: ModelSpec) -> bool:
-    if spec.estimator is not None:
-        return isinstance(spec.estimator, BaseEstimator) and bool(is_classifier(spec.estimator))
-    family = FAMILIES.get(str(spec.name))
-    only_classes = family is not None and "regression" not in family.tasks
-    return bool(only_classes or spec.calibrate or str(spec.class_).endswith(_CLASSIFIERS))
+def _only_classifies(spec: ModelSpec, config: Config) -> bool:
+    with suppress(ConfigError):
+        family = family_for(spec, config, "classification")
+        if spec.estimator is None and not spec.class_:
+            return "regression" not in family.tasks
+        estimator, _ = family.build("classification")
+        return isinstance(estimator, BaseEstimator) and bool(is_classifier(estimator))
+    return False

@@ -3,10 +3,13 @@
 from dataclasses import replace
 from time import monotonic
 
+from fitrank.benchmark.defaults import with_defaults
 from fitrank.benchmark.reading import Rows, read_dataset
 from fitrank.config import Source
+from fitrank.metrics import get_metric
+lazy from fitrank.benchmark.candidates import make_candidates
 lazy from fitrank.benchmark.fitting import fitter_for, search
-lazy from fitrank.benchmark.planning import Plan, check_against, make_plan
+lazy from fitrank.benchmark.planning import Plan, check_against, make_plan, resolve
 lazy from fitrank.benchmark.refitting import fit_scenarios, refit, with_model
 lazy from fitrank.benchmark.splitting import split
 lazy from fitrank.runs import Run, conclude
@@ -15,10 +18,13 @@ lazy from fitrank.search import Progress
 
 def plan_run(source: Source, rows: Rows) -> Plan:
     """Config -> Dataset -> Splits -> Candidates. No learner loads until the table is read."""
-    config, dataset = read_dataset(source, rows)
-    config, reasons = check_against(source, config, dataset)
-    layout = split(config, dataset)
-    return make_plan(config, layout, reasons, rows)
+    source = replace(source, config=with_defaults(source.config))
+    dataset = read_dataset(source, rows)
+    metrics = check_against(source, dataset)
+    layout = split(source.config, dataset, get_metric(metrics.primary))
+    config, reasons = resolve(source.config, layout, metrics)
+    candidates = make_candidates(config, layout.dataset, layout.inputs, rows)
+    return make_plan(config, layout, candidates, reasons)
 
 
 def run_plan(plan: Plan, started: float, cache: bool, progress: Progress) -> Run:

@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from fitrank.benchmark.candidates import make_candidates
 from fitrank.benchmark.choices import model_problems, with_default_grids
 from fitrank.benchmark.defaults import wants_portfolio, with_portfolio
-from fitrank.benchmark.preprocessing import Preprocessing, group_problems
-from fitrank.benchmark.reading import Rows, side_columns
-from fitrank.benchmark.scoring import check_folds, settle_scoring
-from fitrank.benchmark.splitting import Layout, with_roles
+from fitrank.benchmark.preprocessing import group_problems
+from fitrank.benchmark.reading import side_columns
+from fitrank.benchmark.scoring import check_folds, settle_metrics
+from fitrank.benchmark.splitting import Layout
 from fitrank.candidates import Candidate
+from fitrank.checks import findings_on
 from fitrank.config import Config, Source, changed
 from fitrank.data import Dataset, fingerprint
+from fitrank.metrics import Advice
 from fitrank.models import Setting
 from fitrank.ranking import Predictions
 from fitrank.runs import DataSummary, Scenario, Scoring
-from fitrank.tables import Column, without_password
+from fitrank.tables import without_password
 
 
 @dataclass(frozen=True)
@@ -39,27 +39,51 @@ class Plan:
         return unfitted.settings[position].finalised(searched.settings[position].learned)
 
 
-def check_against(source: Source, config: Config, dataset: Dataset) -> tuple[Config, list[str]]:
-    """With the task and the metrics settled, and why. Raises one ConfigError with every problem."""
-    target, table = dataset.target, dataset.table
-    label = None if target.positive is None else target.classes.tolist()[target.positive]
-    config = changed(config, task=target.task, data={"positive": label})
+def check_against(source: Source, dataset: Dataset) -> Advice:
+    """The metrics to rank by. Raises one ConfigError with every problem."""
+    config, target, table = source.config, dataset.target, dataset.table
     # Which metrics suit depends on whether there is a scale for mase, and not on its size.
     scale = None if dataset.time is None else np.ones(len(dataset))
-    config, reasons, problems = settle_scoring(config, target, dataset.weight, table.frame, scale)
+    metrics, problems = settle_metrics(config, target, dataset.weight, table.frame, scale)
     problems += group_problems(config, table.names, dataset.features)
     problems += model_problems(config, target.task)
+    if metrics is None:
+        source.fail(problems)
     source.check(problems)
-    return config, reasons
+    return metrics
 
 
-def make_plan(config: Config, layout: Layout, reasons: Sequence[str], rows: Rows) -> Plan:
-    dataset, splits, inputs = layout.dataset, layout.splits, layout.inputs
-    config, reasons = with_roles(config, dataset), [*reasons, *layout.reasons]
+def resolve(config: Config, layout: Layout, metrics: Advice) -> tuple[Config, list[str]]:
+    """With all that the table decided filled in, and the reasons. Running it repeats the run."""
+    dataset, reasons = layout.dataset, [*filter(None, [metrics.reason]), *layout.reasons]
+    target, roles = dataset.target, dataset.roles
+    config = changed(
+        config,
+        task=target.task,
+        data={
+            "positive": target.positive_label,
+            "types": dataset.types,
+            "exclude": list(roles.exclude),
+            "group": roles.group,
+            "time": roles.time,
+        },
+        evaluation={
+            "primary_metric": metrics.primary,
+            "metrics": list(metrics.secondary),
+            "repeats": layout.splits.repeats,
+            "drift": config.evaluation.drift or layout.drifts,
+        },
+    )
     if wants_portfolio(config):
-        config, reason = with_portfolio(config, dataset, splits, inputs)
+        config, reason = with_portfolio(config, dataset, layout.splits, layout.inputs)
         reasons.append(reason)
-    config, candidates = candidates_of(config, dataset, inputs, rows)
+    return with_default_grids(config), reasons
+
+
+def make_plan(
+    config: Config, layout: Layout, candidates: list[Candidate[Setting]], reasons: Sequence[str]
+) -> Plan:
+    dataset, splits = layout.dataset, layout.splits
     table, costs = dataset.table, config.decision.costs
     by_name = {column.name: column for column in table.columns}
     data = DataSummary(
@@ -67,35 +91,18 @@ def make_plan(config: Config, layout: Layout, reasons: Sequence[str], rows: Rows
         path=_absolute(config.data.path),
         test_path=_absolute(config.evaluation.test_data),
         fingerprint=fingerprint(dataset),
-        inputs=inputs,
+        inputs=layout.inputs,
         target=by_name[dataset.target.name],
         cost_columns=tuple(by_name[name] for name in (costs.columns if costs else ())),
         skipped=dataset.skipped,
         choices=(*table.notes, *dataset.notes, *splits.notes, *reasons),
-        findings=layout.findings,
+        findings=(*findings_on(layout.screening), *findings_on(dataset)),
     )
     side = table.frame[side_columns(config)]
     series = dataset.group if splits.ordered else None
     scoring = Scoring(config, dataset.target, dataset.weight, splits, side, layout.copies, series)
     check_folds(scoring)
     return Plan(scoring, data, dataset, candidates, layout.scenarios)
-
-
-def candidates_of(
-    config: Config, dataset: Dataset, inputs: tuple[Column, ...], rows: Rows
-) -> tuple[Config, list[Candidate[Setting]]]:
-    """The configuration with its grids written out, and the candidates that it lists."""
-    Source(config).check(model_problems(config, dataset.target.task))
-    config = with_default_grids(config)
-    preprocessing = Preprocessing(config, inputs, dataset.table.frame, _dtypes(rows.table))
-    classes = dataset.target.classes.tolist()
-    return config, make_candidates(config, preprocessing, classes)
-
-
-def _dtypes(table: Any) -> dict[str, str]:
-    dtypes: Any = getattr(table, "dtypes", None)
-    named = dtypes.items() if hasattr(dtypes, "items") else ()
-    return {str(name): str(dtype) for name, dtype in named if str(dtype) in ("object", "category")}
 
 
 def _absolute(source: str | None) -> str | None:

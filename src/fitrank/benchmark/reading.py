@@ -1,17 +1,17 @@
 """From a configuration to its dataset."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from fitrank.benchmark.defaults import with_defaults
 from fitrank.benchmark.hints import wants_classes
 from fitrank.benchmark.preprocessing import codes_used_as_numbers, group_problems
-from fitrank.benchmark.scoring import settle_scoring, unknown_metrics
-from fitrank.config import Config, Problems, Source, changed
+from fitrank.benchmark.scoring import settle_metrics, unknown_metrics
+from fitrank.config import Config, Problems, Source
 from fitrank.data import Dataset, Roles, infer_task, make_dataset, make_target, role_problems
 from fitrank.errors import ConfigError, DataError, nearest
-from fitrank.tables import ReadOptions, Table, is_database, load_dataset, read_table
+from fitrank.tables import Column, ReadOptions, Table, is_database, load_dataset, read_table
 lazy from fitrank.benchmark.choices import model_problems
 
 
@@ -22,28 +22,25 @@ class Rows:
     table: Any = None
     test: Any = None
 
-
-def read_dataset(source: Source, rows: Rows) -> tuple[Config, Dataset]:
-    """The configuration with the defaults that need no data, and its dataset."""
-    config = with_defaults(source.config)
-    table, dataset = _read(source, config, rows)
-    if codes := codes_used_as_numbers(config, table):
-        config = changed(config, data={"types": config.data.types | dict.fromkeys(codes, "number")})
-        _, dataset = _read(source, config, rows)
-    return config, dataset
+    @property
+    def text_dtypes(self) -> dict[str, str]:
+        """Those that a frame's text came in, for a model that takes the columns as they were."""
+        dtypes: Any = getattr(self.table, "dtypes", None)
+        named = dtypes.items() if hasattr(dtypes, "items") else ()
+        return {str(name): str(kind) for name, kind in named if str(kind) in ("object", "category")}
 
 
-def _read(source: Source, config: Config, rows: Rows) -> tuple[Table, Dataset]:
-    """When there can be no dataset, fail with all that can be checked without one."""
-    table, problems = None, Problems()
+def read_dataset(source: Source, rows: Rows) -> Dataset:
+    """When there can be no dataset, it fails with all that can be checked without one."""
+    config, table, problems = source.config, None, Problems()
     named = config.data.path or config.data.dataset or rows.table is not None
     if not named and not source.problems:
         problems.append((("data",), "Give a table: a frame, a path, or an embedded dataset."))
     try:
         if named and config.data.target:
-            table = _read_source(config, rows.table)
+            table = _read_table(config, rows.table, config.data.types)
             if not (problems := _column_problems(config, table)):
-                return table, _assemble(config, table, rows.test)
+                return _assemble(config, table, rows)
     except ConfigError as error:
         problems.append((("data",), str(error)))
     except Exception:
@@ -63,7 +60,7 @@ def _further_problems(config: Config, table: Table | None) -> Problems:
         task = task or infer_task(frame[name], frame.drop(columns=name), wants_classes(config))[0]
         with suppress(ConfigError, DataError):
             target = make_target(frame[name], task, config.data.positive)
-            problems += settle_scoring(config, target, None, frame)[2]
+            problems += settle_metrics(config, target, None, frame)[1]
     if task:
         problems += model_problems(config, task)
     return list(dict.fromkeys(problems))
@@ -73,15 +70,7 @@ def _roles_of(config: Config) -> Roles:
     data = config.data
     features = None if data.features == "all" else data.features
     special = (data.weight, data.group, data.time, data.fold)
-    return Roles(
-        data.target,
-        config.task,
-        data.positive,
-        features,
-        data.exclude,
-        *special,
-        wants_classes=wants_classes(config),
-    )
+    return Roles(data.target, config.task, data.positive, features, data.exclude, *special)
 
 
 def side_columns(config: Config) -> list[str]:
@@ -90,7 +79,9 @@ def side_columns(config: Config) -> list[str]:
     return list(dict.fromkeys([*(costs.columns if costs else ()), *config.evaluation.slices]))
 
 
-def _read_source(config: Config, rows: Any, like: Table | None = None) -> Table:
+def _read_table(
+    config: Config, rows: Any, types: Mapping[str, str], like: Sequence[Column] = ()
+) -> Table:
     """The table given, or else the one that the configuration names."""
     data, roles = config.data, _roles_of(config)
     if rows is None and data.dataset:
@@ -103,7 +94,7 @@ def _read_source(config: Config, rows: Any, like: Table | None = None) -> Table:
         missing=data.missing,
         encoding=data.encoding,
         sheet=data.sheet,
-        types=data.types,
+        types=types,
         target=data.target,
         query=None if is_for_test else data.query,
         task=config.task,
@@ -112,7 +103,7 @@ def _read_source(config: Config, rows: Any, like: Table | None = None) -> Table:
     return read_table(
         source,
         options,
-        like=[column for column in like.columns if column.name != data.fold] if like else (),
+        like=like,
         ignore=set(roles.exclude) - needed,
         only=None if roles.features is None else {*needed, *roles.features},
     )
@@ -133,13 +124,18 @@ def _column_problems(config: Config, table: Table) -> Problems:
     return [*role_problems(table, _roles_of(config)), *absent]
 
 
-def _assemble(config: Config, table: Table, test_rows: Any = None) -> Dataset:
-    test_rows = config.evaluation.test_data if test_rows is None else test_rows
-    if test_rows is None:
-        return make_dataset(table, _roles_of(config))
-    unused = set(config.data.exclude) - set(side_columns(config))
-    if config.data.features != "all":
-        used = {*config.data.features, *_roles_of(config).special.values(), *side_columns(config)}
-        unused = set(table.names) - used
-    like = Table(table.frame, tuple(c for c in table.columns if c.name not in unused))
-    return make_dataset(table, _roles_of(config), _read_source(config, test_rows, like))
+def _assemble(config: Config, table: Table, rows: Rows) -> Dataset:
+    types, roles = config.data.types, _roles_of(config)
+    if codes := codes_used_as_numbers(config, table):
+        types = types | dict.fromkeys(codes, "number")
+        table = _read_table(config, rows.table, types)
+    test = config.evaluation.test_data if rows.test is None else rows.test
+    if test is not None:
+        unused = set(roles.exclude) - set(side_columns(config))
+        if roles.features is not None:
+            used = {*roles.features, *roles.special.values(), *side_columns(config)}
+            unused = set(table.names) - used
+        like = [column for column in table.columns if column.name not in {*unused, roles.fold}]
+        test = _read_table(config, test, types, like)
+    roles = replace(roles, wants_classes=wants_classes(config))
+    return replace(make_dataset(table, roles, test), types=types)

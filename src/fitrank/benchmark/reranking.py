@@ -7,15 +7,17 @@ from typing import Any
 
 from fitrank.benchmark.card import make_card
 from fitrank.benchmark.reading import Rows, read_dataset
-from fitrank.benchmark.scoring import check_folds, settle_scoring
+from fitrank.benchmark.scoring import check_folds, settle_metrics
 from fitrank.checks import Finding
 from fitrank.config import Config, Decision, Problems, Source, changed
 from fitrank.data import Dataset, fingerprint, positive_class
 from fitrank.errors import ConfigError, DataError
 from fitrank.predictor import Saved
 from fitrank.runs import DataSummary, Run, Scoring, conclude, members
+lazy from fitrank.benchmark.candidates import make_candidates
+lazy from fitrank.benchmark.choices import model_problems
 lazy from fitrank.benchmark.fitting import fitter_for
-lazy from fitrank.benchmark.planning import Plan, candidates_of
+lazy from fitrank.benchmark.planning import Plan
 lazy from fitrank.benchmark.refitting import fit_scenarios, with_model
 lazy from fitrank.benchmark.refitting import refit as refit_ranked
 
@@ -55,7 +57,10 @@ def _lacks_fits(run: Run) -> bool:
 
 
 def _fitted(run: Run, dataset: Dataset, rows: Rows, cache: bool) -> Run:
-    _, candidates = candidates_of(run.scoring.config, dataset, run.data.inputs, rows)
+    config = run.scoring.config
+    # A model that the run registered, or imported, may be unknown to this process.
+    Source(config).check(model_problems(config, dataset.target.task))
+    candidates = make_candidates(config, dataset, run.data.inputs, rows)
     plan = Plan(run.scoring, run.data, dataset, candidates, run.scenarios)
     with fitter_for(plan, cache, here=True) as fitter:
         refits, fitted = refit_ranked(plan, fitter, run.ranking, done=run.refits)
@@ -74,7 +79,7 @@ def _rescored(
             raise ConfigError("A positive class belongs to classification, and this is regression.")
         classes = target.classes.tolist()
         target = replace(target, positive=positive_class(classes, positive, target.counts.tolist()))
-        before = changed(before, data={"positive": classes[target.positive or 0]})
+        before = changed(before, data={"positive": target.positive_label})
     decision = decision or before.decision
     needed = decision.costs.columns if decision.costs else ()
     known = {column.name: column for column in (*data.inputs, *data.cost_columns)}
@@ -94,16 +99,18 @@ def _rescored(
     config: Config = changed(before, decision=decision, evaluation=evaluation)
     choices = list(data.choices)
     while True:
-        settled, reasons, problems = settle_scoring(
+        metrics, problems = settle_metrics(
             config, target, scoring.weight, side, scoring.naive_error
         )
         config, dropped = _without_misfits(config, problems, inherited)
         if not dropped:
             break
         choices += dropped
-    Source(settled).check(problems)
-    config = settled
-    choices += reasons
+    if problems or metrics is None:
+        Source(config).fail(problems)
+    evaluation = {"primary_metric": metrics.primary, "metrics": list(metrics.secondary)}
+    config = changed(config, evaluation=evaluation)
+    choices += filter(None, [metrics.reason])
     for choice in choices[len(data.choices) :]:
         logging.getLogger("fitrank").warning("%s", choice)
     scoring = replace(scoring, config=config, target=target, side=side)
@@ -183,7 +190,7 @@ def _dataset(run: Run, rows: Rows) -> Dataset:
         raise DataError(f"This needs the table, which was in memory: pass it as data=. {_WITHOUT}")
     config = changed(config, data={"path": data.path}, evaluation={"test_data": data.test_path})
     try:
-        _, dataset = read_dataset(Source(config), rows)
+        dataset = read_dataset(Source(config), rows)
     except (ConfigError, DataError) as error:
         raise type(error)(f"{error}\n{_WITHOUT}") from error
     # In format 1, the name of a series was no feature.

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fitrank.benchmark.defaults import wants_portfolio
-from fitrank.config import Config, KeyPath, Problems, changed
+from fitrank.config import Config, KeyPath, Problems
 from fitrank.data import Target, list_classes
 from fitrank.decisions import Policy
 from fitrank.decisions import refusal as decision_refusal
 from fitrank.errors import ConfigError, DataError
-from fitrank.metrics import Metric, advise, get_metric, refusal
+from fitrank.metrics import Advice, Metric, advise, get_metric, refusal
 from fitrank.runs import Scoring, make_truth
 
 _PRIMARY = {"classification": "f1_weighted", "regression": "root_mean_squared_error"}
@@ -30,28 +30,28 @@ def unknown_metrics(config: Config) -> Problems:
     return problems
 
 
-def settle_scoring(
+def settle_metrics(
     config: Config,
     target: Target,
     weight: np.ndarray | None,
     frame: pd.DataFrame,
     naive_error: np.ndarray | None = None,
-) -> tuple[Config, list[str], Problems]:
-    """The configuration with its metrics and threshold filled in, the reasons, and any problems."""
+) -> tuple[Advice | None, Problems]:
+    """The metrics, with a reason if they were chosen here, and the problems of the decision too."""
     if config.decision.costs and target.name in config.decision.costs.columns:
         told = f'"{target.name}" is the target, which a decision cannot go by. Name another column.'
-        return config, [], [(("decision", "costs"), told), *unknown_metrics(config)]
+        return None, [(("decision", "costs"), told), *unknown_metrics(config)]
     try:
         truth = make_truth(config, target, weight, frame, naive_error)
     except ConfigError as error:
-        return config, [], [(("decision", "costs"), str(error)), *unknown_metrics(config)]
+        return None, [(("decision", "costs"), str(error)), *unknown_metrics(config)]
 
-    primary, secondary, reasons = config.evaluation.primary_metric, config.evaluation.metrics, []
+    primary, secondary, why = config.evaluation.primary_metric, config.evaluation.metrics, ""
     defaults = _SECONDARY[target.task]
     if primary is None and (wants_portfolio(config) or truth.costs):
         advice = advise(replace(truth, weight=None))
         primary, defaults = advice.primary, (*advice.secondary, *defaults)[:3]
-        reasons.append(f"The metric is {primary}. {advice.reason}")
+        why = f"The metric is {primary}. {advice.reason}"
     named = _named(primary or _PRIMARY[target.task], defaults if secondary is None else secondary)
 
     problems: Problems = []
@@ -61,15 +61,14 @@ def settle_scoring(
         if metric and (reason := refusal(metric, truth, classes, target.name)):
             problems.append((path, reason))
     if problems or metrics[0] is None:
-        return config, reasons, problems
+        return None, problems
 
     asked = Policy(config.decision.threshold)
     if reason := decision_refusal(asked, metrics[0], truth, target.classes):
         key = "costs" if config.decision.threshold is None and truth.costs else "threshold"
         problems.append((("decision", key), reason))
     primary, *others = dict.fromkeys(metric.name for metric in metrics if metric)
-    config = changed(config, evaluation={"primary_metric": primary, "metrics": others})
-    return config, reasons, problems
+    return Advice(primary, tuple(others), why), problems
 
 
 def check_folds(scoring: Scoring) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fitrank.checks.finding import Finding, Message, check, findings_on
+from fitrank.checks.finding import Message, check
 from fitrank.checks.identifiers import is_identifier
 from fitrank.checks.leaks import Giveaway, giveaways
 from fitrank.data import Dataset, is_free_text, list_classes
@@ -25,15 +25,12 @@ class Screening:
     texts: tuple[str, ...] = ()
     """Columns of free text, which differ in most rows and yet are no identifiers."""
     left_out: frozenset[str] = frozenset()
+    """The columns that the run does without, which changes what the findings advise."""
 
     @property
     def leaks(self) -> tuple[str, ...]:
         """Columns that are the target recoded, or that add up to it."""
         return _columns([each for each in self.giveaways if each.exact])
-
-    def findings(self, left_out: Collection[str] = ()) -> tuple[Finding, ...]:
-        """The findings for a run that leaves these columns out."""
-        return tuple(findings_on(replace(self, left_out=frozenset(left_out))))
 
     def in_use(self) -> list[Giveaway]:
         return [each for each in self.giveaways if not self.left_out.issuperset(each.columns)]

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 
@@ -35,7 +38,8 @@ def check[Subject](
 
 
 def findings_on(subject: object) -> list[Finding]:
-    """From every check that is about this kind of thing."""
+    """From every check about this kind of thing: a `Dataset`, a `Screening` or the `Evidence`."""
+    _import_checks()
     found = []
     for code, about, look in _CHECKS:
         if isinstance(subject, about) and (said := look(subject)):
@@ -45,4 +49,11 @@ def findings_on(subject: object) -> list[Finding]:
 
 
 def by_seriousness(findings: Iterable[Finding]) -> list[Finding]:
+    _import_checks()
     return sorted(findings, key=lambda finding: _ORDER[finding.code])
+
+
+def _import_checks() -> None:
+    """Importing a file of this folder declares its checks."""
+    for module in iter_modules([Path(__file__).parent]):
+        import_module(f"fitrank.checks.{module.name}")

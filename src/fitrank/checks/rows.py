@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from fitrank.checks.finding import Finding, Message, check, findings_on
+from fitrank.checks.finding import Message, check
 from fitrank.data import Dataset, list_classes
 from fitrank.errors import key
-
-
-def check_rows(dataset: Dataset) -> list[Finding]:
-    return findings_on(dataset)
 
 
 @check("rows-skipped", Dataset, order=120)

@@ -29,8 +29,8 @@ class Evidence:
     validation: Validation
     classes: list[object]
     test: Tested | None
-    copies: np.ndarray | None
-    previous_metric: str | None
+    copies: np.ndarray | None = None
+    previous_metric: str | None = None
 
 
 def figure(value: float | None) -> str:

@@ -73,7 +73,7 @@ def init(
     if len(found.classes):
         about.append(f"Its classes: {list_classes(found.classes.tolist(), found.counts.tolist())}.")
     if found.positive is not None:
-        section["positive"] = found.classes.tolist()[found.positive]
+        section["positive"] = found.positive_label
     name = re.sub(r"\W+", "_", Path(shown).name.partition(".")[0])[:40].strip("_") or "fitrank"
     about_target = " ".join(about) or f'"{target}" holds numbers.'
     text = write_starter(Starter(name, section, found.task, about_target, advice, costs))

@@ -73,6 +73,10 @@ def conflicts(config: Config) -> Iterator[Problem]:
         yield Problem(("data", "fold"), message)
     if evaluation.gap and not data.time:
         yield Problem(("evaluation", "gap"), "A gap is a length of time, so it needs data.time.")
+    if evaluation.drift and not data.time:
+        yield Problem(
+            ("evaluation", "drift"), "Drift is a change with time, so it needs data.time."
+        )
     if evaluation.repeats > 1 and (data.time or data.fold):
         fixed = key("data.time") if data.time else "data.fold"
         message = f"{fixed} fixes the folds, so every repeat would be the same. Remove this key."

@@ -231,6 +231,8 @@ class Evaluation(Section):
     """How many times to draw the folds."""
     gap: Gap = 0
     """The time left out between training and validation: 7d for dates, otherwise a number."""
+    drift: Flag = False
+    """The table changes with time, so expect the periods' trend to go on. On for a found time."""
     search: Annotated[Search, one_of("a search", Search)] | None = None
     """How to try settings. grid when models are listed, otherwise race."""
     n_iter: Annotated[int, Field(ge=1), NOT_A_FLAG] = 20

@@ -120,7 +120,7 @@ def _path(path: str) -> str | None:
 def _module(name: str) -> str | None:
     if all(part.isidentifier() for part in name.split(".")):
         return None
-    return f'"{name}" is not a Python name, such as lightgbm or sklearn.svm.LinearSVC.'
+    return f'"{name}" is not a Python name, such as my_models or sklearn.svm.LinearSVC.'
 
 
 WORD = {"type": ["string", "number", "boolean"]}

@@ -1,8 +1,9 @@
 """A table whose columns have been given their roles."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 lazy import pandas as pd
@@ -50,7 +51,8 @@ class Dataset:
     """The rows that have a target. The arrays have a value for each, or are None when unused.
 
     `time` is in seconds when the column holds dates. `fold` is -1 for a row that is never
-    validated. `held_out` lists the rows that came from a separate test table.
+    validated. `held_out` lists the rows that came from a separate test table. `types` says how
+    columns were read whose cells left it open.
     """
 
     table: Table
@@ -64,9 +66,15 @@ class Dataset:
     skipped: int
     roles: Roles
     notes: tuple[str, ...] = ()
+    types: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.target.values)
+
+    def recast(self, **roles: Any) -> Dataset:
+        """The same rows, with another group, time or columns to exclude."""
+        new = make_dataset(self.table, replace(self.roles, task=self.target.task, **roles))
+        return replace(self, roles=new.roles, features=new.features, group=new.group, time=new.time)
 
 
 def role_problems(table: Table, roles: Roles) -> list[tuple[KeyPath, str]]:

@@ -27,6 +27,10 @@ class Target:
         """The number of rows in each class."""
         return np.bincount(self.values, minlength=len(self.classes))
 
+    @property
+    def positive_label(self) -> object:
+        return None if self.positive is None else self.classes.tolist()[self.positive]
+
 
 def make_target(column: pd.Series, task: str, positive: object = None) -> Target:
     """Check and encode a target without gaps."""

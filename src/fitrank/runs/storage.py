@@ -15,7 +15,7 @@ from ruamel.yaml.composer import Composer
 
 from fitrank.analysis import ColumnEffect, slices_frame
 from fitrank.candidates import Candidate
-from fitrank.config import Config, dump_config, from_mapping
+from fitrank.config import Config, changed, dump_config, from_mapping
 from fitrank.data import Target
 from fitrank.predictor import (
     FORMAT,
@@ -220,6 +220,9 @@ def read_results(path: str | PathLike[str], trust: Collection[str] = ()) -> Run:
 def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> Run:
     config = _stored_config(folder / _AS_RUN)
     index = adapter(_Index).validate_json((folder / "predictions.json").read_bytes())
+    if config.data.time and any(each.kind == "like_these" for each in index.scenarios):
+        # Before the key existed, this scenario was the only sign of a time that was found.
+        config = changed(config, evaluation={"drift": True})
     verdict = adapter(Verdict).validate_json((folder / "verdict.json").read_bytes())
     with np.load(folder / "predictions.npz") as stored:
         arrays = dict(stored)

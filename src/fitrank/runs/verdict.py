@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from fitrank.checks import Finding, Tested, check_run
+from fitrank.checks import Evidence, Finding, Tested, by_seriousness, findings_on
 from fitrank.decisions import Outcome, outcome
 from fitrank.metrics import Unscorable
 from fitrank.ranking import (
@@ -76,16 +76,8 @@ def make_verdict(
     expected, scores = _expected(saved, tested, scoring, ranking, scenarios)
     # The metric that was chosen before any result was seen, however many re-rankings ago.
     before = data.ranked_before[0] if data.ranked_before else None
-    as_if_first = replace(ranking, winner=saved)
-    findings = check_run(
-        as_if_first,
-        validation,
-        scoring.target.classes,
-        tested,
-        scoring.copies,
-        before,
-        data.findings,
-    )
+    as_if_first, classes = replace(ranking, winner=saved), list(scoring.target.classes)
+    evidence = Evidence(as_if_first, validation, classes, tested, scoring.copies, before)
     leaders = winners_under(ranking, validation, scoring.secondary)
     unfinished = {
         entry.label: sum(each.status == "dropped" for each in entry.candidate.settings)
@@ -101,7 +93,7 @@ def make_verdict(
         expected=expected,
         test=tested.score if tested else None,
         threshold=saved.rule.threshold,
-        findings=findings,
+        findings=by_seriousness([*data.findings, *findings_on(evidence)]),
         scenarios=scores,
         alternative=_alternative(scoring, ranking, refits, scenarios),
         outcome=_outcome(saved, scoring),
@@ -128,9 +120,8 @@ def _expected(
         periods = scoring.by_fold(entry.output) + (
             [(tested.truth, tested.output)] if tested else []
         )
-        # Only a time that was found, by its drift, comes with a figure for rows like these.
-        found = any(each.kind == "like_these" for each in scenarios)
-        own = next_period(own, periods, scoring.metric, scoring.seed, drifts=found)
+        drifts = scoring.config.evaluation.drift
+        own = next_period(own, periods, scoring.metric, scoring.seed, drifts=drifts)
         first = ScenarioScore("later", (data.time,), own)
     elif data.group:
         first = ScenarioScore("new_groups", (data.group,), own)
