@@ -34,6 +34,6 @@ def run_plan(plan: Plan, started: float, cache: bool, progress: Progress) -> Run
         ranking = plan.scoring.rank(candidates)
         refits, fitted = refit(plan, fitter, ranking, done={})
         scenarios = fit_scenarios(plan, fitter, ranking)
-    run = conclude(plan.scoring, plan.data, candidates, refits, scenarios)
+    run = conclude(plan.scoring, plan.data, candidates, refits, scenarios, ranking)
     run = with_model(run, fitted, plan.dataset)
     return replace(run, seconds=monotonic() - started, cached_trials=fitter.cached_trials)

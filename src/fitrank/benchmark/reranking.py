@@ -1,7 +1,9 @@
 """Ranking a finished run again, from its stored predictions."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache, partial
 from time import monotonic
 from typing import Any
 
@@ -12,6 +14,7 @@ from fitrank.checks import Finding
 from fitrank.config import Config, Decision, Problems, Source, changed
 from fitrank.data import Dataset, fingerprint, positive_class
 from fitrank.errors import ConfigError, DataError
+from fitrank.metrics import get_metric
 from fitrank.predictor import Saved
 from fitrank.runs import DataSummary, Run, Scoring, conclude, members
 lazy from fitrank.benchmark.candidates import make_candidates
@@ -36,11 +39,12 @@ def rerank(
 ) -> Run:
     """With `refit`, settings that are now chosen are fitted for their test scores and the model."""
     started, rows = monotonic(), rows or Rows()
-    scoring, data = _rescored(run, metric, positive, decision, rows)
+    read = lru_cache(partial(_dataset, run, rows))
+    scoring, data = _rescored(run, metric, positive, decision, read)
     again = conclude(scoring, data, scoring.with_blend(run.candidates), run.refits, run.scenarios)
     again = replace(again, model=_carried_over(run, again))
     if refit and _lacks_fits(again):
-        again = _fitted(again, _dataset(run, rows), rows, cache)
+        again = _fitted(again, read, rows, cache)
     elif again.model and not _changes(run.scoring, scoring):
         again = replace(again, importance=run.importance, effects=run.effects)
     return replace(again, seconds=monotonic() - started)
@@ -56,8 +60,11 @@ def _lacks_fits(run: Run) -> bool:
     )
 
 
-def _fitted(run: Run, dataset: Dataset, rows: Rows, cache: bool) -> Run:
-    config = run.scoring.config
+def _fitted(run: Run, read: Callable[[], Dataset], rows: Rows, cache: bool) -> Run:
+    try:
+        config, dataset = run.scoring.config, read()
+    except (ConfigError, DataError) as error:
+        raise type(error)(f"{error}\n{_WITHOUT}") from error
     # A model that the run registered, or imported, may be unknown to this process.
     Source(config).check(model_problems(config, dataset.target.task))
     candidates = make_candidates(config, dataset, run.data.inputs, rows)
@@ -65,12 +72,16 @@ def _fitted(run: Run, dataset: Dataset, rows: Rows, cache: bool) -> Run:
     with fitter_for(plan, cache, here=True) as fitter:
         refits, fitted = refit_ranked(plan, fitter, run.ranking, done=run.refits)
         scenarios = fit_scenarios(plan, fitter, run.ranking)
-    run = conclude(run.scoring, run.data, run.candidates, refits, scenarios)
+    run = conclude(run.scoring, run.data, run.candidates, refits, scenarios, run.ranking)
     return replace(with_model(run, fitted, dataset), cached_trials=fitter.cached_trials)
 
 
 def _rescored(
-    old: Run, metric: str | None, positive: Any, decision: Decision | None, rows: Rows
+    old: Run,
+    metric: str | None,
+    positive: Any,
+    decision: Decision | None,
+    read: Callable[[], Dataset],
 ) -> tuple[Scoring, DataSummary]:
     scoring, data, before = old.scoring, old.data, old.scoring.config
     target, side = scoring.target, scoring.side
@@ -84,10 +95,14 @@ def _rescored(
     needed = decision.costs.columns if decision.costs else ()
     known = {column.name: column for column in (*data.inputs, *data.cost_columns)}
     if absent := [name for name in needed if name not in side or name not in known]:
-        table = _dataset(old, rows).table
+        table = read().table
         found = [name for name in absent if name in table.names]
         side = side.assign(**{name: table.frame[name] for name in found})
         known |= {column.name: column for column in table.columns}
+    # Format 1 did not store the series, whose steps are the scale of mase.
+    lost = scoring.splits.ordered and before.data.group and scoring.series is None
+    if lost and metric and get_metric(metric).needs_naive_error:
+        scoring = replace(scoring, series=read().group)
 
     was = str(before.evaluation.primary_metric)
     inherited = decision is before.decision
@@ -187,14 +202,11 @@ def _dataset(run: Run, rows: Rows) -> Dataset:
     """The table is not stored with the results, so it is read again, and must be the same."""
     config, data = run.scoring.config, run.data
     if rows.table is None and not (data.path or config.data.dataset):
-        raise DataError(f"This needs the table, which was in memory: pass it as data=. {_WITHOUT}")
+        raise DataError("This needs the table, which was in memory: pass it as data=.")
     config = changed(config, data={"path": data.path}, evaluation={"test_data": data.test_path})
-    try:
-        dataset = read_dataset(Source(config), rows)
-    except (ConfigError, DataError) as error:
-        raise type(error)(f"{error}\n{_WITHOUT}") from error
+    dataset = read_dataset(Source(config), rows)
     # In format 1, the name of a series was no feature.
     features = tuple(name for name in dataset.features if name != config.data.group)
     if data.fingerprint not in map(fingerprint, (dataset, replace(dataset, features=features))):
-        raise DataError(f"{data.source} has changed since the run. {_WITHOUT}")
+        raise DataError(f"{data.source} has changed since the run.")
     return dataset

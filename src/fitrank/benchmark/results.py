@@ -14,7 +14,7 @@ lazy from matplotlib.figure import Figure
 from fitrank.benchmark.exporting import export
 from fitrank.benchmark.reading import Rows
 from fitrank.benchmark.reranking import rerank
-from fitrank.config import from_mapping
+from fitrank.config import Config, load_decision
 from fitrank.data import find_label
 from fitrank.decisions import curve
 from fitrank.errors import ConfigError, nearest
@@ -22,7 +22,6 @@ from fitrank.metrics import Output
 from fitrank.ranking import Agreement, Entry, agreement
 from fitrank.report import summary
 from fitrank.runs import Run, Verdict, leaderboard_frame, read_results, row_label, trials_frame
-lazy from fitrank.config import Config
 lazy from fitrank.predictor import Estimator
 lazy from fitrank.report import Chart, charts_by_name, draw, notebook_html
 
@@ -31,7 +30,7 @@ class Results:
     """Wherever a method takes a `label`, it is a candidate's, and the saved one's by default."""
 
     def __init__(self, run: Run, rows: Rows | None = None) -> None:
-        self._run, self._rows = run, rows
+        self._run, self._rows = run, rows or Rows()
 
     @property
     def config(self) -> Config:
@@ -48,7 +47,7 @@ class Results:
 
     def trials(self) -> pd.DataFrame:
         """A row for each setting and fold."""
-        return trials_frame(self._run.scoring, self._run.candidates)
+        return trials_frame(self._run.candidates, self._run.ranking)
 
     def verdict(self) -> Verdict:
         return self._run.verdict
@@ -103,13 +102,8 @@ class Results:
         Without `refit`, test scores that would need a fit stay empty. `data` gives the table again
         to results that were loaded from a folder, if it was in memory.
         """
-        rows, section = self._rows, None
-        if data is not None:
-            rows = Rows(data, rows.test if rows else None)
-        if decision is not None:
-            source = from_mapping({"data": {"target": "unused"}, "decision": decision})
-            source.check()
-            section = source.config.decision
+        rows = self._rows if data is None else replace(self._rows, table=data)
+        section = None if decision is None else load_decision(decision)
         run = rerank(self._run, metric, positive=positive, decision=section, refit=refit, rows=rows)
         return Results(run, rows)
 

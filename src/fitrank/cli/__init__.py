@@ -1,1 +1,3 @@
 """The command line."""
+
+lazy from fitrank.cli.main import app, invoke

@@ -1,13 +1,12 @@
 """Messages, which go to stderr, and the options that say how many there are."""
 
 import logging
-import re
 from typing import Annotated
 
 import typer
 
 from fitrank.errors import printable
-lazy from fitrank.tables import without_password
+lazy from fitrank.tables import hide_passwords
 
 log = logging.getLogger("fitrank")
 
@@ -35,8 +34,7 @@ Trust = Annotated[
 
 def fit_to_show(message: str) -> str:
     """Without control characters, or the password of a URL that was typed in a path's place."""
-    message = re.sub(r"\b[A-Za-z]\w+:/\S+", lambda url: without_password(url[0]), message)
-    return printable(message, keep="\n")
+    return printable(hide_passwords(message), keep="\n")
 
 
 class _Stderr(logging.Handler):

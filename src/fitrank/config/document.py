@@ -10,7 +10,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from fitrank.errors import ConfigError
-from fitrank.tables import without_password
+from fitrank.tables import hide_passwords
 
 type KeyPath = tuple[Any, ...]
 Problems = list[tuple[KeyPath, str]]
@@ -35,7 +35,6 @@ _SPACING = re.compile(
     r"|(?<![\t\xa0])[\t\xa0]++(?=#|\r?$)",
     re.MULTILINE,
 )
-_URL = re.compile(r"[A-Za-z][\w+.-]{1,40}://.*")
 _CURLY_QUOTES = re.compile("[“”„‘’](.*)[“”‘’]")
 
 
@@ -66,11 +65,6 @@ def parse(text: str, name: str) -> Document:
         if not re.search(r"(?m)^ *\t", text):
             raise
         return _parse(_with_spaces(text, other), name)
-
-
-def hide_passwords(text: str) -> str:
-    """For a message that quotes what was typed, where a URL may be in the wrong place."""
-    return _URL.sub(lambda url: without_password(url[0]), text)
 
 
 def _with_spaces(text: str, tab: int) -> str:

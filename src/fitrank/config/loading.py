@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
-from fitrank.config.document import MAX_BYTES, Document, KeyPath, Problem, hide_passwords, parse
+from fitrank.config.document import MAX_BYTES, Document, KeyPath, Problem, parse
 from fitrank.config.problems import conflicts, explain
 from fitrank.config.schema import Config, Decision
 from fitrank.config.values import plain
 from fitrank.errors import ConfigError, key
-from fitrank.tables import without_password
+from fitrank.tables import hide_passwords, without_password
 
 _MAX_SHOWN = 50
 _NONE: Mapping[str, Any] = frozendict()
@@ -92,9 +92,10 @@ def _overridden(document: Document, overrides: Mapping[str, Any]) -> Document:
     return document
 
 
-def load_decision(path: str | PathLike[str]) -> Decision:
-    """The `decision` section of a file, which may also hold just its keys, or just the costs."""
-    document = _read(path)
+def load_decision(given: str | PathLike[str] | Mapping[str, Any]) -> Decision:
+    """The `decision` section, or that of a file, which may hold just its keys or the costs."""
+    is_file = isinstance(given, str | PathLike)
+    document = _read(str(given)) if is_file else Document({"decision": plain(given)})
     typed = document.data
     if "decision" in typed:
         document.data = {"decision": typed["decision"]}
@@ -104,7 +105,7 @@ def load_decision(path: str | PathLike[str]) -> Decision:
         document.data = {"decision": inner}
         document.lines = {(*head, *at): line for at, line in document.lines.items()}
     document.data["data"] = {"target": "unused"}
-    source = _validate(document, str(path), needs_table=False)
+    source = _validate(document, str(given) if is_file else "", needs_table=False)
     source.check()
     return source.config.decision
 

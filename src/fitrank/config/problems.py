@@ -8,12 +8,13 @@ from typing import Any, TypeAliasType, get_args
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from fitrank.config.document import KeyPath, Problem, hide_passwords
+from fitrank.config.document import KeyPath, Problem
 from fitrank.config.schema import Config
 from fitrank.config.shorthand import Range
 from fitrank.config.values import as_list
 from fitrank.decisions import ColumnCost, CostSpec
 from fitrank.errors import key, nearest
+from fitrank.tables import hide_passwords
 
 _KEYS = "keys, each on its own indented line with a space after the colon"
 _EXPECTED = frozendict(

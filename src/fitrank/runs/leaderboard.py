@@ -110,13 +110,13 @@ def _unfinished(entry: Entry) -> Iterator[str]:
         yield f"{dropped} of {len(settings)} settings were dropped before the last fold."
 
 
-def trials_frame(scoring: Scoring, candidates: Sequence[Candidate[Predictions]]) -> pd.DataFrame:
+def trials_frame(candidates: Sequence[Candidate[Predictions]], ranking: Ranking) -> pd.DataFrame:
     """A row for each setting and fold. A fold that was never run has the setting's status."""
     rows: list[tuple[Any, ...]] = []
-    n_folds = len(scoring.splits.folds)
+    n_folds = len(ranking.winner.fold_scores)
+    scored = {entry.label: entry.trial_scores for entry in ranking.entries}
     for candidate in candidates:
-        entry = scoring.judge.choose(candidate)
-        for setting, scores in zip(candidate.settings, entry.trial_scores, strict=True):
+        for setting, scores in zip(candidate.settings, scored[candidate.label], strict=True):
             head = (candidate.model, candidate.reduction, params_text(setting.params))
             for fold in range(n_folds):
                 fit_s = setting.fit_s[fold] if fold < len(setting.fit_s) else None

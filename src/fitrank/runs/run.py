@@ -1,5 +1,6 @@
 """A finished run: all that a results folder holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,12 +21,13 @@ from fitrank.runs.verdict import Verdict, make_verdict
 class Run:
     """`importance` gives, by column, the mean and the spread of the loss in test score when that
     column is shuffled. `cached_trials` counts the fits that the cache answered. A run that was
-    read without its metric's function has a `stored_ranking` and `stored_slices`.
+    read from a folder puts off the work of `ranked` until its ranking is asked for.
     """
 
     scoring: Scoring
     data: DataSummary
     candidates: tuple[Candidate[Predictions], ...]
+    ranked: Ranking | Callable[[], Ranking]
     refits: Refits
     scenarios: tuple[Scenario, ...]
     leaderboard: list[Row]
@@ -35,23 +37,22 @@ class Run:
     cached_trials: int = 0
     importance: dict[str, tuple[float, float]] = field(default_factory=dict)
     effects: list[ColumnEffect] = field(default_factory=list)
-    stored_ranking: Ranking | None = None
-    stored_slices: list[Slice] = field(default_factory=list)
+    stored_slices: list[Slice] | None = None
 
-    @property
+    @cached_property
     def ranking(self) -> Ranking:
-        return self.stored_ranking or self.scoring.rank(self.candidates)
+        return self.ranked() if callable(self.ranked) else self.ranked
 
     @property
     def saved(self) -> Entry:
-        return self.scoring.to_save(self.ranking)
+        return next(each for each in self.ranking.entries if each.label == self.verdict.saved)
 
     @cached_property
     def slices(self) -> list[Slice]:
         scoring = self.scoring
         names = list(dict.fromkeys(scoring.config.evaluation.slices))
-        if self.stored_ranking or not names:
-            return self.stored_slices
+        if self.stored_slices is not None or not names:
+            return self.stored_slices or []
         return slice_scores(
             scoring.side[names], scoring.validation, self.saved.output, scoring.metric, scoring.seed
         )
@@ -69,13 +70,15 @@ def conclude(
     candidates: tuple[Candidate[Predictions], ...],
     refits: Refits,
     scenarios: tuple[Scenario, ...],
+    ranking: Ranking | None = None,
 ) -> Run:
     """The run that follows from these predictions, as yet without its model."""
-    ranking = scoring.rank(candidates)
+    ranking = ranking or scoring.rank(candidates)
     return Run(
         scoring=scoring,
         data=data,
         candidates=candidates,
+        ranked=ranking,
         refits=refits,
         scenarios=scenarios,
         leaderboard=leaderboard_rows(scoring, ranking, refits),

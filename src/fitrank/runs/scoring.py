@@ -123,10 +123,6 @@ class Scoring:
             made[name] = Candidate(name, "none", 0, (setting,), baseline=True), test
         return made
 
-    @cached_property
-    def _rankings(self) -> list[tuple[Sequence[Candidate[Predictions]], Ranking]]:
-        return []
-
     def with_blend(
         self, candidates: Sequence[Candidate[Predictions]]
     ) -> tuple[Candidate[Predictions], ...]:
@@ -135,12 +131,14 @@ class Scoring:
         mixed = blend(self.judge, single) if self.config.evaluation.blend else None
         return (*single, mixed) if mixed else tuple(single)
 
+    def with_baselines(
+        self, candidates: Sequence[Candidate[Predictions]]
+    ) -> list[Candidate[Predictions]]:
+        return [*candidates, *(candidate for candidate, _ in self.baselines.values())]
+
     def rank(self, candidates: Sequence[Candidate[Predictions]]) -> Ranking:
-        """With the baselines. It rests on the folds alone, and is worked out once."""
-        if not self._rankings or self._rankings[0][0] is not candidates:
-            lazy = [candidate for candidate, _ in self.baselines.values()]
-            self._rankings[:] = [(candidates, rank(self.judge, [*candidates, *lazy], self.seed))]
-        return self._rankings[0][1]
+        """It rests on the folds alone."""
+        return rank(self.judge, self.with_baselines(candidates), self.seed)
 
     def to_save(self, ranking: Ranking) -> Entry:
         """The candidate whose model is saved, and which the verdict is about."""

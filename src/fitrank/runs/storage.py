@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -42,11 +43,11 @@ from fitrank.runs.arrays import (
 from fitrank.runs.data_summary import DataSummary
 from fitrank.runs.leaderboard import Row, leaderboard_frame, plain_params, trials_frame
 from fitrank.runs.markdown import markdown_table
-from fitrank.runs.own_metrics import OwnMetrics, decided_arrays, own_metrics, without_functions
 from fitrank.runs.refits import Refit, SettingKey
 from fitrank.runs.run import Run, conclude
 from fitrank.runs.scenarios import Kind, Scenario
 from fitrank.runs.scoring import Scoring
+from fitrank.runs.stored_ranking import StoredRanking, decided_arrays
 from fitrank.runs.verdict import Verdict
 from fitrank.tables import write_table
 
@@ -103,7 +104,9 @@ class _Index(SplitsHeader):
     leaderboard: list[Row]
     importance: dict[str, tuple[float, float]]
     effects: list[ColumnEffect] = field(default_factory=list)
-    own_metrics: OwnMetrics | None = None
+    ranking: StoredRanking | None = None
+    own_metrics: StoredRanking | None = None
+    """0.2.0 stored a ranking only for registered metrics, and whole only for the primary."""
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -122,7 +125,7 @@ def write_results(run: Run, folder: Path) -> None:
         write_json(run.leaderboard, folder / "leaderboard.json")
     if "markdown" in config.output.formats:
         (folder / "leaderboard.md").write_text(markdown_table(frame), encoding="utf-8")
-    write_table(trials_frame(run.scoring, run.candidates), folder / "trials.csv")
+    write_table(trials_frame(run.candidates, run.ranking), folder / "trials.csv")
     if run.slices:
         slices = slices_frame(run.slices, run.scoring.metric, run.scoring.truth)
         write_table(slices, folder / "slices.csv")
@@ -186,7 +189,7 @@ def _index(run: Run) -> _Index:
         leaderboard=run.leaderboard,
         importance=run.importance,
         effects=run.effects,
-        own_metrics=own_metrics(run),
+        ranking=StoredRanking.of(run),
         **vars(splits_header(run.scoring.splits)),
     )
 
@@ -196,7 +199,7 @@ def _arrays(run: Run) -> dict[str, Any]:
     arrays = {"target": scoring.target.values, "weight": scoring.weight, "copies": scoring.copies}
     arrays["series"] = scoring.series
     arrays |= splits_arrays(scoring.splits)
-    arrays |= decided_arrays(run)
+    arrays |= decided_arrays(run.ranking)
     for c, candidate in enumerate(run.candidates):
         for s, setting in enumerate(candidate.settings):
             arrays |= output_arrays(setting.output, f"{c}/{s}/folds/")
@@ -224,13 +227,13 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
         # Before the key existed, this scenario was the only sign of a time that was found.
         config = changed(config, evaluation={"drift": True})
     verdict = adapter(Verdict).validate_json((folder / "verdict.json").read_bytes())
-    with np.load(folder / "predictions.npz") as stored:
-        arrays = dict(stored)
+    with np.load(folder / "predictions.npz") as archive:
+        arrays = dict(archive)
     columns = folder / "columns.parquet"
     side = pd.read_parquet(columns) if columns.exists() else pd.DataFrame()
     classes = pd.Series(index.classes).to_numpy()
     target = Target(index.target, str(config.task), arrays["target"], classes, index.positive)
-    splits = read_splits(index, arrays)
+    splits, stored = read_splits(index, arrays), index.ranking or index.own_metrics
     scoring = Scoring(
         config,
         target,
@@ -239,6 +242,7 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
         side,
         arrays.get("copies"),
         arrays.get("series"),
+        stored.unregistered() if stored else (),
     )
     candidates, refits = _candidates(index, arrays)
     scenarios = tuple(
@@ -247,10 +251,15 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
     if metadata["format"] == 1 and verdict.saved != verdict.winner:
         # Format 1 gave the winner's figures, whichever model it saved.
         verdict = conclude(scoring, index.facts, candidates, refits, scenarios).verdict
-    run = Run(
+    ranked, slices = partial(scoring.rank, candidates), None
+    if stored and (index.ranking or scoring.metric in scoring.unregistered):
+        ranked = partial(stored.restore, scoring, candidates, verdict, arrays)
+        slices = stored.slices
+    return Run(
         scoring=scoring,
         data=index.facts,
         candidates=candidates,
+        ranked=ranked,
         refits=refits,
         scenarios=scenarios,
         leaderboard=index.leaderboard,
@@ -260,8 +269,8 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
         cached_trials=metadata["cached_trials"],
         importance=index.importance,
         effects=index.effects,
+        stored_slices=slices,
     )
-    return without_functions(run, index.own_metrics, arrays) if index.own_metrics else run
 
 
 class _NoAliases(Composer):
