@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from fitrank import Benchmark, ConfigError, DataError, FitRankError, load_model, load_results
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 
 MODELS = [
     {"name": "logistic_regression", "params": {"C": [0.001, 1]}},
@@ -104,7 +104,7 @@ def test_without_refits_it_needs_neither_the_table_nor_scikit_learn(folder):
     (folder.parent / "rows.csv").unlink()
     arguments = ["rerank", str(folder), "--metric", "f1", "--no-refit", "--out", f"{folder}2"]
     script = (
-        f"import sys; from fitrank.cli.main import invoke; code = invoke({arguments!r}); "
+        f"import sys; from fitrank.cli import invoke; code = invoke({arguments!r}); "
         "print(code, 'sklearn' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)

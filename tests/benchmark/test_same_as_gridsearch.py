@@ -25,8 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, RobustScaler
 from sklearn.svm import LinearSVC
 
 from fitrank import Benchmark
-from fitrank.models import FAMILIES, REDUCTIONS, seeded
-from fitrank.models.preprocessing import FORECASTS
+from fitrank.models import FAMILIES, FORECASTS, REDUCTIONS, seeded
 
 SCORING = {"classification": "f1_weighted", "regression": "neg_root_mean_squared_error"}
 SMALLER = {"n_estimators": [4, 9], "max_iter": [4, 9], "hidden_layer_sizes": [[4], [6, 3]]}

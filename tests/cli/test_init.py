@@ -1,14 +1,14 @@
+import io
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import typer
-from typer.testing import CliRunner
 
-from fitrank.cli import init as command
+from fitrank.cli import app, invoke
 from fitrank.config import load_config
 from fitrank.decisions import ColumnCost
 from fitrank.errors import ConfigError, DataError
@@ -16,7 +16,7 @@ from fitrank.metrics import MISTAKES
 
 
 @pytest.fixture
-def init(tmp_path, monkeypatch):
+def init(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     rows = np.arange(60)
     columns = {
@@ -26,17 +26,17 @@ def init(tmp_path, monkeypatch):
         "pet": np.array(["cat", "dog", "no: #1\n?"])[rows % 3],
     }
     pd.DataFrame(columns).to_csv("my loans.csv", index=False)
-    app = typer.Typer()
-    app.command()(command.init)
 
     def run(target, *options, typed=None, data="my loans.csv"):
-        monkeypatch.setattr(command, "on_terminal", lambda: typed is not None)
-        arguments = ["--data", data, "--target", target, *options]
-        result = CliRunner().invoke(app, arguments, input=typed, catch_exceptions=False)
-        assert result.exit_code == 0, result.output
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        for stream in (sys.stdin, sys.stderr):
+            monkeypatch.setattr(stream, "isatty", lambda: typed is not None)
+        assert not app(
+            ["init", "--data", data, "--target", target, *options], standalone_mode=False
+        )
         source = load_config("fitrank.yaml")
         source.check()
-        return source.config, result
+        return source.config, capsys.readouterr()
 
     return run
 
@@ -90,8 +90,8 @@ def test_the_answer_is_taken_as_an_option(init):
 
 def test_a_terminal_is_asked_until_the_answers_can_be_used(init):
     config, result = init("risk", typed="mis\ncosts\nugly\nbad\n5\n0\n0.6*amount\n20\n")
-    assert "Which mistake costs the most?" in result.stderr
-    assert 'Did you mean "miss"?' in result.stderr
+    assert "Which mistake costs the most?" in result.err
+    assert 'Did you mean "miss"?' in result.err
     assert (config.evaluation.primary_metric, config.data.positive) == ("cost", "bad")
     assert config.decision.costs.false_negative == ColumnCost(column="amount", times=0.6)
     assert config.decision.costs.false_positive == 20
@@ -99,7 +99,7 @@ def test_a_terminal_is_asked_until_the_answers_can_be_used(init):
 
 def test_a_terminal_is_asked_again_when_the_metric_does_not_fit_the_target(init):
     config, result = init("amount", typed="percent\n2\n")
-    assert "undefined" in result.stderr
+    assert "undefined" in result.err
     assert config.evaluation.primary_metric == "mean_absolute_error"
 
 
@@ -160,6 +160,7 @@ def test_a_file_is_replaced_only_by_force_and_the_table_never(init):
         init("pet", "--force", "-o", "my loans.csv")
 
 
-def test_the_help_names_every_answer():
-    text = command.init.__annotations__["mistake"].__metadata__[0].help
+def test_the_help_names_every_answer(capsys):
+    assert invoke(["init", "--help"]) == 0
+    text = " ".join(capsys.readouterr().out.split()).replace("- ", "-")
     assert all(", ".join(answers) in text for answers in MISTAKES.values())

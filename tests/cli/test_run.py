@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import fitrank
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 from fitrank.models import FAMILIES
 
 CONFIG = (

@@ -13,7 +13,7 @@ from fitrank.cli.console import Quiet, Verbose, log
 from fitrank.cli.options import Positive, Query, TaskName, naming_options, table_key
 from fitrank.errors import ConfigError
 lazy from fitrank.cli import questions
-lazy from fitrank.config import Starter, from_mapping, write_starter
+lazy from fitrank.config import from_mapping, write_starter
 lazy from fitrank.data import Dataset, Roles, list_classes, make_dataset
 lazy from fitrank.decisions import CostSpec, Policy
 lazy from fitrank.decisions import refusal as decision_refusal
@@ -76,7 +76,7 @@ def init(
         section["positive"] = found.positive_label
     name = re.sub(r"\W+", "_", Path(shown).name.partition(".")[0])[:40].strip("_") or "fitrank"
     about_target = " ".join(about) or f'"{target}" holds numbers.'
-    text = write_starter(Starter(name, section, found.task, about_target, advice, costs))
+    text = write_starter(name, section, found.task, about_target, advice, costs)
     try:
         with replacing(output) as file:
             file.write(text.encode())
@@ -91,7 +91,7 @@ def init(
     typer.echo(f"Wrote {output}. Next: fitrank run {quote(str(output))}")
 
 
-def on_terminal() -> bool:
+def _on_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
@@ -113,7 +113,7 @@ def _settle(
     dataset: Dataset, mistake: str | None, costs: list[str]
 ) -> tuple[Dataset, Advice, CostSpec | None]:
     """Ask for whatever the options leave open, where there is someone to ask."""
-    target, asking = dataset.target, on_terminal()
+    target, asking = dataset.target, _on_terminal()
     if mistake is None and asking:
         mistake = questions.until_valid(lambda: _ask_mistake(dataset))
     about_one = mistake in (*questions.ABOUT_ONE_CLASS, "costs") and len(target.classes) == 2

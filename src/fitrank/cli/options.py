@@ -37,22 +37,8 @@ MetricName = Annotated[
     typer.Option(metavar="NAME", help="The metric that ranks.", autocompletion=completion.metrics),
 ]
 
-_OPTION_OF = frozendict(
-    {
-        "task": "--task",
-        "data.target": "--target",
-        "data.positive": "--positive",
-        "data.exclude": "--exclude",
-        "data.group": "--group",
-        "data.time": "--time",
-        "data.weight": "--weight",
-        "data.query": "--query",
-        "evaluation.test_data": "--test",
-        "evaluation.split": "--split",
-        "evaluation.primary_metric": "--metric",
-        "evaluation.time_budget": "--time-budget",
-    }
-)
+# Any other option is the last part of its key.
+_SHORTENED = frozendict(test_data="test", primary_metric="metric")
 _OTHER_KEYS = "A key that has no option goes in a configuration, which `fitrank init` starts."
 
 
@@ -89,8 +75,12 @@ def configured(file: str, options: Mapping[str, Any]) -> Iterator[Source]:
 @contextmanager
 def naming_options(keys: Iterable[str]) -> Iterator[None]:
     """Inside the block, messages call these keys by their options."""
-    with OPTIONS.set({name: _OPTION_OF[name] for name in keys}):
+    with OPTIONS.set({name: _option(name.rpartition(".")[2]) for name in keys}):
         yield
+
+
+def _option(word: str) -> str:
+    return f"--{_SHORTENED.get(word, word).replace('_', '-')}"
 
 
 def _keys() -> Iterator[str]:

@@ -17,5 +17,5 @@ lazy from fitrank.config.schema import (
     json_schema,
 )
 lazy from fitrank.config.shorthand import Range
-lazy from fitrank.config.starter import Starter, write_starter
+lazy from fitrank.config.starter import write_starter
 lazy from fitrank.config.writing import dump_config

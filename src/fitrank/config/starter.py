@@ -1,7 +1,7 @@
 """The commented file that `fitrank init` writes."""
 
 import textwrap
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 from fitrank.config.writing import to_yaml
@@ -17,27 +17,22 @@ _EXAMPLE_MODELS = frozendict(
 )
 
 
-@dataclass(frozen=True)
-class Starter:
-    """What is known of the job. `data` holds the keys of that section that are settled."""
-
-    name: str
-    data: dict[str, Any]
-    task: str
-    about_target: str
-    advice: Advice
-    costs: CostSpec | None = None
-
-
-def write_starter(starter: Starter) -> str:
-    """A file that runs as it is, with the likeliest next steps as comments."""
-    model, params = _EXAMPLE_MODELS[starter.task]
-    data = "".join(f"  {key}: {_inline(value)}\n" for key, value in starter.data.items())
+def write_starter(
+    name: str,
+    section: dict[str, Any],
+    task: str,
+    about_target: str,
+    advice: Advice,
+    costs: CostSpec | None,
+) -> str:
+    """A file that runs as it is, with the likeliest next steps as comments. `section` is `data`."""
+    model, params = _EXAMPLE_MODELS[task]
+    data = "".join(f"  {key}: {_inline(value)}\n" for key, value in section.items())
     return f"""\
 # Check this file with `fitrank validate FILE`, and run it with `fitrank run FILE`.
 
 project:
-  name: {_inline(starter.name)}
+  name: {_inline(name)}
   random_state: 42
 
 data:
@@ -46,8 +41,8 @@ data:
   # group: customer    # rows that belong together stay on one side of every split
   # time: date         # train on the past, and test on the latest rows
 
-{_comment(starter.about_target)}
-task: {starter.task}
+{_comment(about_target)}
+task: {task}
 
 # With no models listed, FitRank chooses them and their preprocessing, and says what it chose.
 # To choose your own (see `fitrank list models`), remove the # from these lines:
@@ -58,14 +53,14 @@ task: {starter.task}
 #     params: {{{params}}}
 
 evaluation:
-{_comment(starter.advice.reason, indent="  ")}
+{_comment(advice.reason, indent="  ")}
   # One metric decides. Choose it before you see results: `fitrank explain METRIC` helps.
-  primary_metric: {_inline(starter.advice.primary)}
-  metrics: {_inline(starter.advice.secondary)}
+  primary_metric: {_inline(advice.primary)}
+  metrics: {_inline(advice.secondary)}
   test_size: 0.2
   cv: 5
   # time_budget: 60    # seconds for the whole run
-{_decision(starter.costs)}"""
+{_decision(costs)}"""
 
 
 def _inline(value: Any) -> str:
