@@ -8,6 +8,7 @@ import structured
 from sklearn.metrics import precision_score, recall_score, root_mean_squared_error
 
 from fitrank import Benchmark, load_results
+from fitrank.cli import invoke
 
 TREES = [{"name": "extra_trees", "params": {"n_estimators": [15]}}]
 CODES = [f"c{number}" for number in range(150)]
@@ -192,6 +193,21 @@ def test_more_folds_than_groups_do_not_lose_the_cautious_figure():
 
 def test_a_group_that_is_the_only_feature_stays_one():
     assert found(structured.people(text=True)[["k", "y"]]) == (None, None)
+
+
+def test_a_suspect_that_showed_before_the_groups_were_found_is_still_reported(tmp_path, capsys):
+    table = structured.people()
+    level = table.groupby("k").y.transform("mean")
+    table["y"] = 50 * level + table.y
+    table["twin"] = table.y + 12 * np.sin(9 * table.k)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert found(table) == ("k", None)
+    for group, reported in (("", True), ("k", False)):
+        (tmp_path / "c.yaml").write_text(
+            f"data: {{path: {tmp_path}/t.csv, target: y, group: {group}}}"
+        )
+        assert invoke(["validate", str(tmp_path / "c.yaml")]) == 0
+        assert ('"twin" alone explains' in capsys.readouterr().out) == reported
 
 
 def test_a_group_that_the_users_own_steps_prepare_stays_a_feature():

@@ -31,9 +31,8 @@ def init(tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         for stream in (sys.stdin, sys.stderr):
             monkeypatch.setattr(stream, "isatty", lambda: typed is not None)
-        assert not app(
-            ["init", "--data", data, "--target", target, *options], standalone_mode=False
-        )
+        arguments = ["init", "--data", data, "--target", target, *options]
+        assert not app(arguments, standalone_mode=False)
         source = load_config("fitrank.yaml")
         source.check()
         return source.config, capsys.readouterr()

@@ -56,16 +56,16 @@ def split(config: Config, dataset: Dataset, metric: Metric) -> Layout:
 def _lay_out(config: Config, dataset: Dataset, earlier: Screening | None = None) -> Layout:
     """It starts afresh whenever a role changes, so that running config.yaml gives the same.
 
-    From the `earlier` screening it keeps only why columns were excluded, for the findings.
+    The giveaways of the `earlier` screening decide nothing more, but are still worth a finding.
     """
     twins, excluded = copies(dataset), dataset.roles.exclude
     splits = _splits(config, dataset, twins, config.evaluation.cv)
     screening = screen(dataset, splits.train, twins)
     left_out = columns_to_leave_out(config, screening, wants_portfolio(config))
     leaks = [name for name in screening.leaks if name in left_out]
-    before = earlier.giveaways if earlier else ()
-    kept = (each for each in before if each.exact and set(each.columns) & set(excluded))
-    giveaways = (*kept, *screening.giveaways)
+    known = earlier.giveaways if earlier else ()
+    told = {(each.columns, each.exact) for each in known}
+    giveaways = (*known, *(g for g in screening.giveaways if (g.columns, g.exact) not in told))
     screening = replace(screening, giveaways=giveaways, left_out=frozenset([*left_out, *excluded]))
     if leaks:
         return _lay_out(config, dataset.recast(exclude=[*excluded, *leaks]), screening)
