@@ -119,10 +119,11 @@ def _plan(source: Source) -> Plan:
     plan = plan_run(source, Rows())
     splits, data = plan.scoring.splits, plan.data
     settings = sum(len(candidate.settings) for candidate in plan.candidates)
+    blend = ", and a blend if it helps" if plan.scoring.config.evaluation.blend else ""
     size = (
         f"{data.source}: {len(splits.train):,} training rows, {len(splits.test):,} test rows, "
         f"{len(data.inputs):,} column{'s' * (len(data.inputs) != 1)}. "
-        f"Candidates: {len(plan.candidates)}. "
+        f"Candidates: {len(plan.candidates)}{blend}. "
         f"Settings: {settings:,}."
     )
     for line in (size, *data.choices):

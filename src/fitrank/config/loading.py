@@ -61,7 +61,8 @@ class Source:
         message = problem.message.replace("\n", "\n    ")
         if (option := key(whole := name.partition("[")[0])) != whole:
             return f"{option}: {message}"
-        told = f"{name}: {message}" if name else message
+        # Without a file, there is no section called data to point at.
+        told = f"{name}: {message}" if name and (place or name != "data") else message
         return f"{place}  {told}" if place else told
 
 
