@@ -30,7 +30,6 @@ def text(separator=",", cell="{}", end="\n"):
     return "".join(separator.join(map(cell.format, row)) + end for row in [HEADER, *ROWS])
 
 
-CENTRAL = pytest.mark.xfail(reason="chardet takes this lone word for Central European")
 CLEAN = text()
 VARIANTS = {
     "clean": CLEAN,
@@ -102,7 +101,7 @@ def test_a_note_says_what_was_done(read, variant, words):
     [
         *("José", "£5 note", "€ zone", "Ñuñoa", "at 20°C", "it’s"),
         *("µg", "a – b", "Città", "m²", "Straße", "Zürich", "façade", "São", "À la"),
-        *(pytest.param(word, marks=CENTRAL) for word in ("Århus", "naïve", "crème", "Tromsø")),
+        *("Århus", "crème", "Tromsø", "£1", "price in £", "½"),
     ],
 )
 @pytest.mark.parametrize("n_plain", [5, 3000])
@@ -115,7 +114,7 @@ def test_a_western_file_with_one_accent_is_not_misread(read, word, n_plain):
     ("encoding", "words"),
     [
         ("cp1250", ["Łódź"]),
-        ("cp1250", ["Plzeň", "Děčín", "Brno"]),
+        ("cp1250", ["Plzeň", "Děčín", "Brno", "Třebíč", "Příbram"]),
         ("cp1250", ["Győr", "Pécs"]),
         ("cp1251", ["Москва", "Казань", "Новосибирск"]),
         ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
@@ -128,6 +127,27 @@ def test_a_western_file_with_one_accent_is_not_misread(read, word, n_plain):
 def test_other_code_pages_are_detected(read, encoding, words):
     content = "town,n\n" + "".join(f"{word},1\n" for word in words * 5)
     assert read(content.encode(encoding)).frame["town"].tolist() == words * 5
+
+
+@pytest.mark.parametrize("n_plain", [5, 3000])
+@pytest.mark.parametrize(
+    ("encoding", "words", "readings"),
+    [
+        ("cp1252", ["naïve"], '"naďve" in Windows-1250 is "naïve" in Windows-1252'),
+        ("cp1252", ["Perù"], '"Perů" in Windows-1250 is "Perù" in Windows-1252'),
+        ("cp1250", ["Plzeň", "Děčín"], '"Plzeт" in Windows-1251 is "Plzeň" in Windows-1250'),
+    ],
+)
+def test_a_close_call_is_settled_by_the_option_or_by_training(
+    read, tmp_path, encoding, words, readings, n_plain
+):
+    cells = ["plain"] * n_plain + words
+    content = ("word,n\n" + "".join(f"{cell},1\n" for cell in cells)).encode(encoding)
+    with pytest.raises(DataError, match=rf"{readings}.*data\.encoding"):
+        read(content)
+    table = read(content, encoding=encoding)
+    assert table.frame["word"].tolist() == cells
+    assert read_table(tmp_path / "DATA.CSV", like=table.columns).frame.equals(table.frame)
 
 
 def test_a_guessed_code_page_shows_words_as_they_were_read(read):

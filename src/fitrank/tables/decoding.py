@@ -1,21 +1,18 @@
-"""A file, perhaps compressed, as UTF-8 text."""
+"""A file's bytes as UTF-8 text."""
 
 import codecs
-import io
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from importlib import import_module
+from collections.abc import Iterator
+from itertools import chain, islice, product
 from pathlib import Path
-from typing import Any, BinaryIO
-lazy import zipfile
 
 lazy import chardet
 
-from fitrank.errors import ConfigError, DataError, FitRankError, key
+from fitrank.errors import ConfigError, DataError, key
 from fitrank.tables import limits
+from fitrank.tables.cells import quoted
 from fitrank.tables.options import ReadOptions
+from fitrank.tables.unpacking import File, read_blocks
 
 # Offered the ISO, Mac and DOS code pages too, chardet misreads more small tables.
 _ENCODINGS = (
@@ -23,38 +20,9 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "cp949", "gb18030"),
 )
-_POUND = rb"(?<![\x80-\xff])\xa3(?=[ 0-9),;\t\r\n])"
-_PACKED = frozendict(
-    {
-        rb"\x1f\x8b": "gzip",
-        rb"BZh[1-9](1AY&SY|\x17rE8P)": "bz2",
-        rb"\xfd7zXZ": "lzma",
-        rb"\x28\xb5\x2f\xfd": "compression.zstd",
-    }
-)
-
-
-@dataclass
-class File:
-    """A file that is being read."""
-
-    path: Path
-    name: str
-    """What messages call it."""
-    options: ReadOptions
-    whole: bool = True
-    """Whether all of it will be in memory at once, so that the limits on size apply."""
-    labels: Collection[str] = ()
-    """Those that the columns had in training."""
-    notes: list[str] = field(default_factory=list)
-
-    def damaged(self, error: Exception) -> DataError:
-        return DataError(f"{self.name} is damaged ({error}). Copy or export it again.")
-
-
-def first_bytes(file: File) -> bytes:
-    with _unpacked(file) as (stream, _):
-        return stream.read(64)
+_WESTERN, _CENTRAL = "Windows-1252", "Windows-1250"
+# Plain cells drown out the few that tell, and a sign that stands alone, such as £, passes for Ł.
+_HAS_LETTER = re.compile(rb"[\xc0-\xff]|[A-Za-z][\x80-\xbf]|[\x80-\xbf][A-Za-z\x80-\xbf]")
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, ...]]:
@@ -66,7 +34,7 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, 
 def read_lines(file: File) -> Iterator[bytes]:
     """Blocks of whole lines, each of which ends in a line feed."""
     lines = rest = b""
-    for number, block in enumerate(_decoded(file)):
+    for number, block in enumerate(filter(None, _decoded(file))):
         block = rest + (block if number else block.removeprefix(codecs.BOM_UTF8))
         if b"\r" in block:  # one at the very end may be half of a line end
             block = block.replace(b"\r\n", b"\n")
@@ -84,41 +52,57 @@ def read_lines(file: File) -> Iterator[bytes]:
 
 def _decoded(file: File) -> Iterator[bytes]:
     """ASCII is the same in every code page, so the first block that has more names the encoding."""
-    if file.whole:
-        _check_expansion(file)
     encoding, decoder = file.options.encoding, None
-    with _unpacked(file) as (stream, _):
-        while block := stream.read(limits.BLOCK_BYTES) + stream.readline(limits.LINE_CHARACTERS):
-            if not encoding and block.isascii() and b"\0" not in block:
-                yield block
-                continue
-            encoding = encoding or _detect(block, file)
-            decoder = decoder or _decoder(encoding)
-            try:
-                yield decoder.decode(block, final=not stream.peek(1)).encode()
-            except UnicodeError as error:
-                read = stream.tell() - len(block) + getattr(error, "start", 0)
-                raise DataError(
-                    f"{file.name}, line {_line_at(file, read)}: this is not {encoding} text. Name "
-                    f"its encoding in {_option()} (such as windows-1252), or save it as UTF-8."
-                ) from None
+    for number, block in enumerate(chain(read_blocks(file), [b""])):
+        if not encoding and block.isascii() and b"\0" not in block:
+            yield block
+            continue
+        encoding = encoding or _detect(block, file)
+        decoder = decoder or _decoder(encoding)
+        try:
+            yield decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            before = chain(islice(read_blocks(file), number), [block[: getattr(error, "start", 0)]])
+            line = 1 + sum(each.count(b"\n") for each in before)
+            raise DataError(
+                f"{file.name}, line {line}: this is not {encoding} text. Name its encoding in "
+                f"{_option()} (such as windows-1252), or save it as UTF-8."
+            ) from None
 
 
 def _detect(block: bytes, file: File) -> str:
-    # Numbers and repeats drown out the words, and a price's pound sign passes for the Polish Ł.
-    cells = dict.fromkeys(re.split(rb"[,;\t\n0-9.]+", re.sub(_POUND, b"", block)))
-    telling = block if b"\0" in block else b" ".join(sorted(cells, key=bytes.isascii))
-    found = chardet.detect(telling, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
-    if found and not found.lower().startswith("utf"):
-        text = telling[:999].decode(found, "replace")
-        words = re.findall(r"\w{0,12}[^\0-\xa0][\w\xa1-\uffff]{0,12}", text)
-        shown = ", ".join(f'"{word}"' for word in list(dict.fromkeys(words))[:3])
-        note = (
-            f"Read as {found}{f', which spells {shown}' if shown else ''}. If letters look wrong, "
-            f"set {_option()} (windows-1252 for Western Europe, windows-1250 for Central)."
+    """chardet's choice. The same bytes are often words in two code pages, so a close call stops."""
+    lines = [line for line in block.splitlines() if not line.isascii()][:2000]
+    words = dict.fromkeys(filter(_HAS_LETTER.search, re.split(rb'[,;\t"]', b",".join(lines))))
+    best, *others = chardet.detect_all(
+        block if b"\0" in block else b",".join(words),
+        ignore_threshold=True,
+        prefer_superset=True,
+        include_encodings=_ENCODINGS,
+        empty_input_encoding=_WESTERN,
+    )
+    if (found := best["encoding"] or "utf-8").lower().startswith("utf"):
+        return found
+    least = best["confidence"] / (2 if len(words) > 1 else 20)  # one word proves little
+    close = {each["encoding"] for each in others if each["confidence"] > least}
+    rivals = [name for name in (_WESTERN, _CENTRAL) if name in close and found != _WESTERN]
+    for rival, word in product(rivals, words):
+        one, other = (word.decode(name, "replace").strip() for name in (found, rival))
+        if one == other:
+            continue
+        if one in file.labels or other in file.labels:
+            found = found if one in file.labels else rival
+            break
+        raise DataError(
+            f"{file.name}: {quoted(one)} in {found} is {quoted(other)} in {rival}, and the file "
+            f"may be either. Name its encoding in {_option()}, or save it as UTF-8."
         )
-        file.notes[:] = [note]
-    return found or "utf-8"
+    shown = ", ".join(quoted(word.decode(found, "replace")) for word in islice(words, 3))
+    file.notes[:] = [
+        f"Read as {found}{shown and f', which spells {shown}'}. If letters look wrong, "
+        f"set {_option()} (windows-1252 for Western Europe, windows-1250 for Central)."
+    ]
+    return found
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
@@ -134,48 +118,3 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
 
 def _option() -> str:
     return " or ".join(dict.fromkeys([key("data.encoding"), "--encoding"]))
-
-
-def _line_at(file: File, position: int) -> int:
-    with _unpacked(file) as (stream, _):
-        sizes = (min(2**20, position - start) for start in range(0, position, 2**20))
-        return 1 + sum(stream.read(size).count(b"\n") for size in sizes)
-
-
-@contextmanager
-def _unpacked(file: File) -> Iterator[tuple[Any, BinaryIO]]:
-    """The bytes of the text, and those of the file."""
-    with file.path.open("rb") as packed:
-        start = packed.peek(16)
-        module = next((name for magic, name in _PACKED.items() if re.match(magic, start)), None)
-        try:
-            stream = import_module(module).open(packed) if module else _only_member(packed, start)
-            with stream:
-                yield stream, packed
-        except FitRankError:
-            raise
-        except Exception as error:  # each way of packing has errors of its own
-            if getattr(error, "strerror", None):
-                raise
-            raise file.damaged(error) from None
-
-
-def _only_member(packed: io.BufferedReader, start: bytes) -> Any:
-    """The one file in a zip archive. A workbook has several, and is left as it is."""
-    if start.startswith(b"PK\3\4") and zipfile.is_zipfile(packed):
-        archive = zipfile.ZipFile(packed)
-        names = [name for name in archive.namelist() if not re.search("^__MACOSX|/$", name)]
-        if len(names) == 1:
-            return archive.open(names[0])
-    packed.seek(0)
-    return packed
-
-
-def _check_expansion(file: File) -> None:
-    """Counting up to the limit would take long, so past a fair sample the rest packs alike."""
-    size, compressed = 0, file.path.stat().st_size
-    with _unpacked(file) as (stream, packed):
-        while stream is not packed and (block := stream.read(2**20)):
-            if (size := size + len(block)) > limits.EXPANDED_BYTES // 20:
-                expected, limit = size * compressed // packed.tell(), limits.expanded(compressed)
-                limits.check(file.name, expected, limit, "bytes when expanded", "Unpack it first.")

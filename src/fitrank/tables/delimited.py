@@ -17,9 +17,10 @@ from fitrank.errors import DataError
 from fitrank.tables import limits
 from fitrank.tables.arrays import matches, to_numpy, without
 from fitrank.tables.cells import Cells, is_blank
-from fitrank.tables.decoding import File, read_lines
+from fitrank.tables.decoding import read_lines
 from fitrank.tables.layout import SAMPLE_ROWS, find_layout
 from fitrank.tables.numbers import looks_numeric
+from fitrank.tables.unpacking import File
 
 # On a tie the first wins: commas turn up inside cells more often than the others do.
 _SEPARATORS = "\t;|,"

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from fitrank.errors import DataError
 from fitrank.tables.cells import Cells, join
-from fitrank.tables.decoding import File, first_bytes
 from fitrank.tables.delimited import read_delimited
 from fitrank.tables.layout import drop_empty_rows, empty_columns, name_columns
 from fitrank.tables.totals import drop_totals
+from fitrank.tables.unpacking import File, first_bytes
 lazy from fitrank.tables.databases import read_sqlite
 lazy from fitrank.tables.json_lines import read_json_lines
 lazy from fitrank.tables.parquet import read_parquet

@@ -14,8 +14,9 @@ import numpy as np
 from fitrank.errors import DataError
 from fitrank.tables import limits
 from fitrank.tables.cells import Cells
-from fitrank.tables.decoding import File, read_lines
+from fitrank.tables.decoding import read_lines
 from fitrank.tables.frames import from_objects
+from fitrank.tables.unpacking import File
 
 
 def read_json_lines(file: File) -> Iterator[Cells]:

@@ -10,8 +10,8 @@ lazy import pandas as pd
 
 from fitrank.tables import limits
 from fitrank.tables.cells import Cells
-from fitrank.tables.decoding import File
 from fitrank.tables.frames import plain_types, read_frame
+from fitrank.tables.unpacking import File
 
 
 def read_parquet(file: File) -> Iterator[Cells]:

@@ -19,10 +19,10 @@ from fitrank.tables import limits
 from fitrank.tables.addresses import is_url, without_password
 from fitrank.tables.arrays import text
 from fitrank.tables.cells import Cells, join, listed
-from fitrank.tables.decoding import File
 from fitrank.tables.files import SQLITE, read_file
 from fitrank.tables.options import ReadOptions
 from fitrank.tables.table import Column
+from fitrank.tables.unpacking import File
 lazy from fitrank.tables.databases import read_url
 
 _TABLES = frozenset({".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx"})

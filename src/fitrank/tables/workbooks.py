@@ -17,9 +17,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import limits
 from fitrank.tables.cells import Cells, quoted, spell
-from fitrank.tables.decoding import File
 from fitrank.tables.layout import SAMPLE_ROWS, find_layout
 from fitrank.tables.numbers import EXACT
+from fitrank.tables.unpacking import File
 
 _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+[0-9]+:)([A-Z]{1,3})([0-9]{1,9})"')
 _STYLED_CELL = re.compile(rb'c r="([A-Z]{1,3})[0-9]+"[^>/]*? s="([0-9]+)"[^>/]*>\s*<[^/]')
