@@ -223,6 +223,23 @@ def test_a_cell_that_training_does_not_settle_gets_both_readings(read, trained, 
         read([cell], read(trained).columns, ";")
 
 
+@pytest.mark.parametrize(("cell", "beside"), [("8.174%", "0,5"), ("8,174%", "0.5")])
+def test_a_percentage_from_another_locale_is_not_thousands(tmp_path, cell, beside):
+    def read(rows, like=(), **types):
+        (path := tmp_path / "a.csv").write_text(f"x;other\n{rows}\n")
+        return read_table(path, ReadOptions(types=types), like)
+
+    row, mark = f"{cell};{beside}", "decimal-comma" if "," in beside else "decimal-point"
+    for rows in (row, f"{row}\n{beside}%;1"):
+        with pytest.raises(DataError, match=r'line 2, column "x": .* may be 8\.174% or 8174%'):
+            read(rows)
+    assert read(row, x=mark).frame["x"].tolist() == [8174]
+    assert read(row, read("2%;1\n40%;2").columns).frame["x"].tolist() == [8.174]
+    assert read(row, read("200%;1\n9000%;2").columns).frame["x"].tolist() == [8174]
+    with pytest.raises(DataError, match=r"may be 8\.174 or 8174"):
+        read(row.replace("%", ""), read("2;1\n40;2").columns)
+
+
 def test_a_column_stored_by_the_first_release_reads_as_it_did(read, tmp_path):
     old = """[{"name": "x", "kind": "date"}, {"name": "rate", "kind": "number", "decimal": null,
         "unit": "", "day_first": null, "labels": [], "was_bool": false}]"""

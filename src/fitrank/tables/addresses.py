@@ -12,7 +12,7 @@ _SECRET_OPTION = re.compile(
 # Each driver has its own way to quote a value, so all that follows the key is hidden.
 _SECRET_KEY = r"(?i)((?<![\w/\\])\w*(?:password|passwd|pwd|secret|token|accountkey) *=)(?!\*\*\*).*"
 _BARE_LOGIN = re.compile(r"^([\w.-]+:)(?![/\\]).*@", re.DOTALL)  # ann:password@host
-_LOGIN_IN_TEXT = re.compile(r"\b[A-Za-z][\w+.-]{1,40}:(//?[^:/@\s]*:(?![0-9]+\b).*@|/\S+|\S*@)")
+_LOGIN_IN_TEXT = re.compile(r"\b[A-Za-z][\w+.-]{1,40}:(//?[^:/@\s]*:(?![0-9]+/).*@|/\S+|\S*@)")
 
 
 def is_url(source: str) -> bool:

@@ -265,6 +265,9 @@ def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> 
     unit = numbers.common_unit(numerals, trained)
     mark = numbers.decimal_mark(numerals, request.decimal, request.hint)
     values = numbers.to_numbers(numerals, mark)
+    had_thousands = request.like and request.like.sizes[1] >= 1000
+    if unit == "%" and not (had_thousands or request.type in ("decimal-point", "decimal-comma")):
+        numbers.check_percentages(numerals, mark, values)
     if not expected and numbers.lose_digits(numerals, values):
         return "Whole numbers too long for a float, kept as text"
     column = Column(request.name, "number", mark, unit if unit in numerals.found_units() else "")

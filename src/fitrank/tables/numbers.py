@@ -200,6 +200,16 @@ def decimal_mark(numerals: Numerals, given: Mark | None, hint: Mark | None) -> M
     raise TwoMarks(row, problem, readings, likely)
 
 
+def check_percentages(numerals: Numerals, mark: Mark | None, values: np.ndarray) -> None:
+    """8.174% is as likely to come from another locale as to be thousands of percent."""
+    grouped = matches(numerals.digits, "," if mark == "." else "[.]")
+    if (doubtful := numerals.point & numerals.comma & grouped).any():
+        row, cell = numerals.spellings.first(doubtful)
+        large = values[numerals.spellings.codes[row]]
+        problem = f"{cell} may be {large / 1000:g}% or {large:g}%. Correct the cell"
+        raise Unreadable(row, problem, "decimal-point", "decimal-comma")
+
+
 def to_numbers(numerals: Numerals, mark: Mark | None) -> np.ndarray:
     """A number for each spelling: int64 where all are whole and fit, else float64 with NaN."""
     digits = pc.replace_substring_regex(numerals.digits, f"[^0-9{mark or ''}]", "")

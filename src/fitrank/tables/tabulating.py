@@ -153,16 +153,20 @@ def _hint(
         now, before = getattr(column, convention), getattr(known.get(column.name), convention, None)
         if now is not None and (trained is None or before not in (None, now)):
             seen.add(now)
-    if len(seen) == 1:
-        return seen.pop()
+    agreed = seen.pop() if len(seen) == 1 else None
     if not isinstance(error, TwoMarks):
-        return trained
+        return trained if agreed is None else agreed
     mark, _ = error.readings
+    fitting = [m for m, values in error.readings.items() if like and like.is_of_size(values)]
+    if agreed not in (None, mark) and like and fitting == [mark]:
+        # The other columns make it thousands, which training never had.
+        return mark if like.unit == "%" else None
+    if agreed:
+        return agreed
     # Semicolons, and numbers that a spreadsheet took for text, both suggest another locale.
     usual = "." if cells.typed or cells.separator not in (";", None) else ","
     if mark == usual == "." and trained != ",":
         return "."
-    fitting = [m for m, values in error.readings.items() if like and like.is_of_size(values)]
     if len(fitting) == 1:
         return fitting[0]
     # That training had the other mark says little of a file from another locale.
