@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.tables import Column, ReadOptions, read_table, tabulating
+from fitrank.tables import Column, ReadOptions, read_table
 
 
 @pytest.fixture(scope="module")
@@ -183,13 +183,12 @@ def test_a_point_between_semicolons_is_not_guessed(read):
         read(["1.234", "12"], separator=";")
 
 
-def test_a_long_table_is_typed_like_a_short_one(read, monkeypatch):
-    monkeypatch.setattr(tabulating, "_WORTH_THREADS", 1)
-    names = [f"id-{i}" for i in range(11_000)]
+def test_a_long_table_is_typed_like_a_short_one(read):
+    names = [f"id-{i}" for i in range(100_000)]
     assert values(read(names)) == names
     assert values(read([f"${i}" for i in range(11_000)])) == list(range(11_000))
-    with pytest.raises(DataError, match=r'line 11002.*"x" is not a number'):
-        read([*range(11_000), "x"])
+    with pytest.raises(DataError, match=r'line 100002.*"x" is not a number'):
+        read([*range(100_000), "x"])
 
 
 def test_an_unknown_type_is_refused(read):

@@ -18,7 +18,7 @@ def test_a_large_file_is_refused_whole_but_read_in_pieces(tmp_path, monkeypatch)
     (path := tmp_path / "a.csv").write_text("a,b\n1,2\n3,4\n")
     with pytest.raises(DataError, match="limit of 10 bytes"):
         read_table(path)
-    assert len(next(read_pieces(path, ReadOptions(), [Column("a", "number")])).frame) == 2
+    assert len(next(read_pieces(path, ReadOptions(), [Column("a", "number")])).values["a"]) == 2
 
 
 def test_gzip_that_expands_too_far_is_refused(tmp_path):

@@ -158,7 +158,9 @@ def test_a_model_predicts_the_same_from_every_spelling(tmp_path):
     assert np.corrcoef(expected, [row["y"] for row in rows])[0, 1] > 0.9
     for name, write in WAYS.items():
         (piece,) = read_pieces(write(rows, tmp_path / "new"), ReadOptions(), model.card.columns)
-        np.testing.assert_allclose(model.predict(piece.frame), expected, 1e-12, err_msg=name)
+        np.testing.assert_allclose(
+            model.predict(to_frame(piece.values)), expected, 1e-12, err_msg=name
+        )
 
 
 @pytest.fixture(scope="module")

@@ -17,10 +17,10 @@ from fitrank.errors import ConfigError, DataError
 from fitrank.tables import (
     Column,
     ReadOptions,
-    formats,
     limits,
     read_pieces,
     read_table,
+    to_frame,
     write_pieces,
     write_table,
 )
@@ -44,7 +44,7 @@ def test_extra_columns_pass_through_as_typed(pieces, tmp_path):
     rows = [f'00{i},{i}.50,NA,"a, ""b""", x ,-1e3' for i in range(300)]
     found = pieces("id,size,n,n,pad,e\n" + "\n".join(rows))
     assert len(found) > 5
-    write_pieces((p.with_columns({"e": p.frame["size"] * 2}) for p in found), tmp_path / "o.csv")
+    write_pieces((p.with_columns({"e": p.values["size"] * 2}) for p in found), tmp_path / "o.csv")
     expected = ["id,size,n,n,pad,e_input,e", *(f"{r},{2 * i + 1}" for i, r in enumerate(rows))]
     assert (tmp_path / "o.csv").read_text().splitlines() == expected
 
@@ -63,14 +63,14 @@ def test_an_absent_column_and_an_empty_file_are_named(pieces):
 
 def test_totals_and_empty_rows_get_no_prediction(pieces):
     found = pieces("k,t,size,\n" + "a,b,1,\n,,,\n" * 300 + "Total,,300,\n" + "\n" * 900)
-    assert sum(len(piece.frame) for piece in found) == 300
+    assert sum(len(piece.values["size"]) for piece in found) == 300
     assert {tuple(piece.cells.column_names) for piece in found} == {("k", "t", "size")}
 
 
 def test_pieces_share_one_order_of_day_and_month(pieces):
     settled, open_ = "25/04/2025,1\n" * 100, "03/04/2025,1\n" * 300
     found = pieces("day,n\n" + settled + open_, [Column("day", "date")])
-    assert set(pd.concat(piece.frame for piece in found)["day"].dt.month) == {4}
+    assert set(pd.concat(to_frame(piece.values) for piece in found)["day"].dt.month) == {4}
     with pytest.raises(DataError, match=r"line 302.*does not fit dates with the month first"):
         pieces("day,n\n" + open_ + settled, [Column("day", "date", day_first=False)])
 
@@ -80,7 +80,7 @@ def test_parquet_comes_in_pieces_and_keeps_its_types(tmp_path, monkeypatch):
     frame = pd.DataFrame({"size": np.arange(250, dtype="int16"), "tags": [[1]] * 250})
     frame.to_parquet(tmp_path / "a.parquet")
     found = list(read_pieces(tmp_path / "a.parquet", ReadOptions(), SIZE))
-    assert [len(piece.frame) for piece in found] == [100, 100, 50]
+    assert [len(piece.values["size"]) for piece in found] == [100, 100, 50]
     write_pieces((piece.cells for piece in found), tmp_path / "b.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "b.parquet"), frame)
 
@@ -166,7 +166,7 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
 
 
 def test_what_a_format_cannot_hold_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "SHEET_ROWS", 3)
+    monkeypatch.setattr(limits, "SHEET_ROWS", 3)
     with pytest.raises(DataError, match="A sheet holds"):
         write_table(pd.DataFrame({"a": [1, 2, 3]}), tmp_path / "a.xlsx")
     with pytest.raises(DataError, match="characters"):

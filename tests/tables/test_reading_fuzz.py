@@ -22,8 +22,17 @@ from fitrank.tables import (
     write_pieces,
     write_table,
 )
-from fitrank.tables.options import TYPES
 
+TYPES = [
+    "number",
+    "decimal-point",
+    "decimal-comma",
+    "date",
+    "day-first",
+    "month-first",
+    "text",
+    "exact",
+]
 PARTS = [
     *'0123456789,,,;;\t|\n\n\n\r""  ..--+/:%$€()\'eE=a\0é',
     *("NA", "Total", "1,234", "03/04/2025", "2025-01-31", "Mar", "true", "1e999", "9" * 19, " kg"),
@@ -79,7 +88,7 @@ def test_any_text_passes_through_unchanged(path, texts):
     write_table(pd.DataFrame(rows, columns=["a", "b"]), path)
     written = path.read_bytes()
     pieces = list(read_pieces(path, ReadOptions(), [Column("b", "number")]))
-    assert pieces[0].frame["b"].tolist() == list(range(len(rows)))
+    assert pieces[0].values["b"].tolist() == list(range(len(rows)))
     write_pieces((piece.cells for piece in pieces), path)
     assert path.read_bytes() == written
 

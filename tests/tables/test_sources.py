@@ -14,7 +14,15 @@ import pandas as pd
 import pytest
 
 from fitrank.errors import ConfigError, DataError
-from fitrank.tables import Column, ReadOptions, limits, read_pieces, read_table, write_pieces
+from fitrank.tables import (
+    Column,
+    ReadOptions,
+    limits,
+    read_pieces,
+    read_table,
+    to_frame,
+    write_pieces,
+)
 
 FRAME = pd.DataFrame(
     {"n": [1, 2, 3, 4], "size": [1.0, 2.0, None, 0.5], "kind": pd.Categorical([*"abab"])}
@@ -33,7 +41,7 @@ def assert_reads_as(source, expected):
     table = read_table(source)
     pd.testing.assert_frame_equal(table.frame, expected)
     pieces = read_pieces(source, ReadOptions(), table.columns)
-    found = pd.concat([piece.frame for piece in pieces], ignore_index=True)
+    found = pd.concat([to_frame(piece.values) for piece in pieces], ignore_index=True)
     assert found.astype(object).fillna("").equals(expected.astype(object).fillna(""))
 
 

@@ -232,6 +232,7 @@ def test_a_cell_may_span_lines_and_blocks(read, monkeypatch):
         ("0,1,2\n0.5,0.1,1\n0.2,0.3,0\n", ("0", "1", "2"), 2),
         (",y\n0,a\n1,b\n", ("Unnamed: 0", "y"), 2),
         (",a,b\nr1,1,2\nr2,3,4\n", ("Unnamed: 0", "a", "b"), 2),
+        (",who,n\nr1,Al,?x\nr2,Bo,1\nr3,Cy,y\nr4,Di,2\nr5,Ed,3\n", ("Unnamed: 0", "who", "n"), 5),
         ("full name\nAda King\nAl Bo\n", ("full name",), 2),
         ("score\n0,5\n0,75\n", ("score",), 2),
         ("score\n1\n\n3\n\n", ("score",), 3),

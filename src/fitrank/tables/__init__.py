@@ -1,5 +1,6 @@
 """Bytes to typed columns, and back. It knows no target."""
 
+from fitrank.tables import limits
 lazy from fitrank.tables.addresses import hide_passwords, is_url, without_password
 lazy from fitrank.tables.cells import quoted, spell
 lazy from fitrank.tables.decoding import read_text

@@ -32,6 +32,15 @@ def text_buffers(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return ends[cells.offset :], np.frombuffer(content or b"", np.uint8)
 
 
+def initials(cells: pa.ChunkedArray) -> np.ndarray:
+    """The first byte of each text, or 0. Many times quicker than any of Arrow's tests of text."""
+    found = [np.empty(0, np.uint8)]
+    for ends, content in map(text_buffers, filter(len, cells.chunks)):
+        first = content.take(ends[:-1], mode="clip") if len(content) else np.uint8(0)
+        found.append(first * (ends[:-1] < ends[1:]))
+    return np.concatenate(found)
+
+
 def to_arrow(values: np.ndarray) -> pa.Array:
     """Numbers, bools, dates or durations. NaN and NaT become null."""
     if values.dtype == bool:
@@ -71,6 +80,16 @@ def to_numpy(array: pa.Array | pa.ChunkedArray) -> np.ndarray:
 def keep[Rows: (pa.Array, pa.ChunkedArray, pa.Table)](rows: Rows, wanted: np.ndarray) -> Rows:
     """Those of a mask, or at these positions."""
     return (rows.filter if wanted.dtype == bool else rows.take)(to_arrow(wanted))
+
+
+def try_cast[Rows: (pa.Array, pa.ChunkedArray)](cells: Rows, kind: pa.DataType) -> Rows | None:
+    """The cells as this type, if it holds every one exactly."""
+    try:
+        if len(cells) > 100:
+            cells[:100].cast(kind)  # a cast that fails is slow, so most fail here
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
 
 
 def matches(values: pa.Array, pattern: str) -> np.ndarray:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fitrank.tables.arrays import keep, to_numpy
+from fitrank.tables.arrays import to_numpy
 from fitrank.tables.cells import Spellings
 from fitrank.tables.durations import clock_seconds
 from fitrank.tables.table import ManyLabels, Text
@@ -28,13 +28,13 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
 
 
-def merge_spellings(spellings: Spellings, filled: np.ndarray) -> dict[str, str]:
+def merge_spellings(spellings: Spellings) -> dict[str, str]:
     """For each rarer spelling of a label, its commonest one."""
-    if filled.sum() > MOST_LABELS:
+    if spellings.filled.sum() > MOST_LABELS:
         return {}
     groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    labels = keep(spellings.values, filled).to_pylist()
-    for label, count in zip(labels, spellings.counts[filled], strict=True):
+    counts = spellings.counts[spellings.filled]
+    for label, count in zip(spellings.words.to_pylist(), counts, strict=True):
         groups[fold(label)][label] += count
     # Case tells the genotypes AA, Aa and aa apart, and the letters A and a. So labels that short
     # are merged only when they are everyday answers, or when longer ones show loose typing.
@@ -89,9 +89,9 @@ def _loosely(label: str) -> str:
     return fold(label)
 
 
-def to_text(spellings: Spellings, filled: np.ndarray, renamed: dict[str, str]) -> Text:
+def to_text(spellings: Spellings, renamed: dict[str, str]) -> Text:
     """The labels are sorted, unless they are so many that it would take longer than the reading."""
-    values = spellings.values if filled.all() else keep(spellings.values, filled)
+    values, filled = spellings.words, spellings.filled
     labels: Sequence[str]
     if len(values) <= MOST_LABELS or renamed:
         words = [renamed.get(value, value) for value in values.to_pylist()]

@@ -1,6 +1,6 @@
 """Cells as their source holds them, before they have a type."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, time
@@ -12,7 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitrank.errors import printable
-from fitrank.tables.arrays import TEXT, is_text, keep, text, texts, to_numpy, without
+from fitrank.tables.arrays import (
+    TEXT,
+    among,
+    initials,
+    is_text,
+    keep,
+    matches,
+    text,
+    texts,
+    to_numpy,
+    without,
+)
 
 # With no-break and zero-width spaces, the NUL of fixed-width exports, and DOS's end of file.
 SPACES = " \t\n\r\f\v\0\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -24,9 +35,8 @@ class Cells:
 
     table: pa.Table
     source: str
-    lines: np.ndarray | None = None
-    """The line or sheet row of each row. Without it, rows count from `first`."""
-    first: int = 1
+    lines: np.ndarray
+    """The number of each row in its source: a line, or a row."""
     unit: str = "row"
     header: str = ""
     """Where the column names are, such as "line 3"."""
@@ -40,7 +50,7 @@ class Cells:
     """Columns that a sheet holds as fractions, and shows as percentages."""
     notes: tuple[str, ...] = ()
     parts: tuple[Cells, ...] = ()
-    """The blocks that these were joined from, if they are not of one file's lines."""
+    """The blocks that these were joined from."""
     held_as: Mapping[str, str] = frozendict()
     """For columns that became text, the type that their labels had."""
 
@@ -53,16 +63,11 @@ class Cells:
             if row < len(part.table):
                 return part.where(row)
             row -= len(part.table)
-        return f"{self.source}, {self.place(row)}"
-
-    def place(self, row: int) -> str:
-        number = self.first + row if self.lines is None else self.lines[row]
-        return f"{self.unit} {number}"
+        return f"{self.source}, {self.unit} {self.lines[row]}"
 
     def keep(self, rows: np.ndarray) -> Cells:
-        """Only the rows of this mask."""
-        lines = None if self.lines is None else self.lines[rows]
-        return replace(self, table=keep(self.table, rows), lines=lines)
+        """Only the rows of this mask, from one file."""
+        return replace(self, table=keep(self.table, rows), lines=self.lines[rows], parts=())
 
 
 def join(blocks: Sequence[Cells]) -> Cells:
@@ -79,13 +84,11 @@ def join(blocks: Sequence[Cells]) -> Cells:
         for field, parts in zip(table.schema, columns, strict=True):
             if is_text(field.type) and any(_is_number(part.type) for part in parts):
                 mixed |= {field.name}
-    lines = [b.lines for b in blocks if b.lines is not None and b.source == first.source]
-    is_one_file = len(lines) == len(blocks)
     return replace(
         first,
         table=table,
-        lines=np.concatenate(lines) if is_one_file else None,
-        parts=() if is_one_file else tuple(blocks),
+        lines=np.concatenate([block.lines for block in blocks]),
+        parts=tuple(blocks),
         typed=all(block.typed for block in blocks),
         mixed=mixed,
         notes=tuple(dict.fromkeys(note for block in blocks for note in block.notes)),
@@ -93,17 +96,10 @@ def join(blocks: Sequence[Cells]) -> Cells:
 
 
 def _as_one_type(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
-    kinds = {part.type for part in parts if part.null_count < len(part)} or {pa.null()}
-    if len(kinds) > 1 and all(map(_is_number, kinds)):
-        kinds = {pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()}
-    with suppress(pa.ArrowInvalid):
-        if len(kinds) == 1:
-            kind = kinds.pop()
-            chunks = (chunk for part in parts for chunk in part.chunks)
-            return pa.chunked_array(
-                [c.cast(kind) if c.null_count < len(c) else pa.nulls(len(c), kind) for c in chunks],
-                kind,
-            )
+    typed = (part if part.null_count < len(part) else pa.nulls(len(part)) for part in parts)
+    with suppress(pa.ArrowInvalid, pa.ArrowTypeError):
+        tables = [pa.Table.from_arrays([part], [""]) for part in typed]
+        return pa.concat_tables(tables, promote_options="permissive")[0]
     return pa.chunked_array([chunk for part in parts for chunk in as_text(part).chunks], TEXT)
 
 
@@ -129,31 +125,48 @@ class Spellings:
 
     values: pa.Array
     codes: np.ndarray
+    filled: np.ndarray
+    """Whether each is a value, and not a spelling of missing."""
     is_distinct: bool
     """False if trimming may have made two of them the same."""
 
     @classmethod
-    def of(cls, cells: pa.ChunkedArray, trim: bool = True) -> Spellings:
+    def of(cls, cells: pa.ChunkedArray, gaps: Iterable[str], trim: bool = True) -> Spellings:
         encoded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
         values = pc.coalesce(encoded.dictionary.cast(TEXT), text(""))
         trimmed = pc.utf8_trim(values, SPACES) if trim else values
-        is_distinct = trimmed.equals(values)
-        return cls(trimmed, to_numpy(encoded.indices), is_distinct)
+        codes = to_numpy(encoded.indices)
+        return cls(trimmed, codes, ~among(trimmed, gaps), trimmed.equals(values))
+
+    @property
+    def words(self) -> pa.Array:
+        """Those that are values."""
+        return self.values if self.filled.all() else keep(self.values, self.filled)
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        return tuple(keep(self.values, ~self.filled).to_pylist())
+
+    def matching(self, pattern: str) -> np.ndarray:
+        return self.filled & matches(self.values, pattern)
 
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.values))
 
-    def first(self, among: np.ndarray) -> tuple[int, str]:
+    def first(self, wanted: np.ndarray) -> tuple[int, str]:
         """The first row that holds one of these spellings, and its cell in quotes."""
-        row = int(among[self.codes].argmax())
+        row = int(wanted[self.codes].argmax())
         return row, quoted(self.values[self.codes[row]].as_py())
 
 
 def is_blank(column: pa.ChunkedArray) -> np.ndarray:
     if not is_text(column.type):
         return to_numpy(column.is_null())
-    return ~(to_numpy(pc.binary_length(pc.utf8_trim(column, SPACES))) > 0)
+    first = initials(column)
+    blank = (first <= ord(" ")) | (first > ord("~")) | to_numpy(column.is_null())
+    blank[blank] = ~(to_numpy(pc.binary_length(pc.utf8_trim(keep(column, blank), SPACES))) > 0)
+    return blank
 
 
 def quoted(text: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fitrank.errors import key
 from fitrank.tables import categories, dates, durations, numbers
-from fitrank.tables.arrays import among, is_text, keep, matches, to_numpy, without
+from fitrank.tables.arrays import among, is_text, keep, matches, to_numpy, try_cast, without
 from fitrank.tables.cells import Spellings, Unreadable, as_text, listed, quoted, spell
 from fitrank.tables.options import Gaps, gaps_of, kind_of
 from fitrank.tables.table import Column, Kind, ManyLabels
@@ -33,11 +33,10 @@ class Request:
     """The source has types, and holds these cells as text."""
     escaped: bool = False
     """An apostrophe before =, +, - or @ is only there to stop a formula."""
-    decimal: numbers.Mark | None = None
-    """Like `day_first`, what every cell must fit: the user's word, or that of earlier pieces."""
-    day_first: bool | None = None
+    convention: Any = None
+    """The decimal mark, or whether the day is first, that the user or an earlier piece stated."""
     hint: Any = None
-    """The decimal mark, or whether the day is first, for cells that leave it open."""
+    """The same, for cells that leave it open."""
     is_fraction: bool = False
     task: str | None = None
     held_as: str = ""
@@ -83,7 +82,7 @@ def _as_target(typed: Typed, cells: pa.ChunkedArray, request: Request) -> Typed:
     most = _MOST_CLASSES if request.task else _FEW
     if len(cells[:10_000].unique()) > 2 * most:
         return typed
-    spellings = Spellings.of(cells)
+    spellings = Spellings.of(cells, ())
     values = np.empty(len(spellings.values))
     values[spellings.codes] = typed.values
     labels: dict[float, dict[str, None]] = {}
@@ -117,94 +116,83 @@ def _read_native(cells: pa.ChunkedArray, request: Request) -> Typed | None:
     if request.kind not in (None, "number"):
         return None
     if pa.types.is_duration(kind):
-        return _durations(to_numpy(cells) / np.timedelta64(1, "s"), request, ())
-    if pa.types.is_floating(kind):
-        values = to_numpy(cells.cast(pa.float64()))
-    elif pa.types.is_boolean(kind):
-        has_gaps = cells.null_count > 0
+        return _durations(to_numpy(cells) / np.timedelta64(1, "s"), request)
+    if not pa.types.is_primitive(kind) or pa.types.is_temporal(kind):
+        return None
+    has_gaps = cells.null_count > 0
+    if pa.types.is_boolean(kind):
         values = to_numpy(cells.cast(pa.float64()) if has_gaps else cells)
         return Typed(values, Column(request.name, "number", was_bool=has_gaps, span=(0.0, 1.0)))
-    elif pa.types.is_integer(kind):
-        try:
-            values = to_numpy(cells.cast(pa.float64() if cells.null_count else pa.int64()))
-        except pa.ArrowInvalid:  # too long to hold exactly
-            return None
-    else:
+    wide = try_cast(cells, pa.float64() if has_gaps or pa.types.is_floating(kind) else pa.int64())
+    if wide is None:  # too long to hold exactly
         return None
-    return _numbers(values, Column(request.name, "number"), request, ())
+    return _numbers(to_numpy(wide), Column(request.name, "number"), request)
 
 
 def _read_text(cells: pa.ChunkedArray, request: Request) -> Typed:
     cells = cells if is_text(cells.type) else as_text(cells)
     if request.type == "exact":
-        spellings = Spellings.of(cells, trim=False)
-        return _text(spellings, matches(spellings.values, "(?s)."), request)
+        return _text(Spellings.of(cells, [""], trim=False), request)
     if plain := _read_plain(cells, request):
         return plain
-    spellings = Spellings.of(cells)
-    filled = ~among(spellings.values, request.missing.anywhere)
-    kind, note = request.kind, ""
-    if kind is None and filled.any() and _is_plainly_text(spellings, filled):
-        kind = "text"
-    if kind == "text":
-        return _text(spellings, filled, request)
-    unmarked = filled & ~among(pc.utf8_lower(spellings.values), request.missing.marks)
-    if kind != "date":
-        if typed := _try_flags(spellings, unmarked, request) or _try_durations(
-            spellings, unmarked, request
-        ):
-            return typed
-        result = _try_numbers(spellings, unmarked, request)
-        if isinstance(result, Typed):
-            return result
-        note = result
-    if not note and (typed := _try_dates(spellings, unmarked, request)):
-        return typed
-    return _text(spellings, filled, request, note)
+    spellings = Spellings.of(cells, request.missing.anywhere)
+    if request.kind == "text" or (request.kind is None and _is_plainly_text(spellings)):
+        return _text(spellings, request)
+    is_mark = among(pc.utf8_lower(spellings.values), request.missing.marks)
+    unmarked = replace(spellings, filled=spellings.filled & ~is_mark)
+    for attempt in (_try_flags, _try_durations, _try_numbers) * (request.kind != "date"):
+        if outcome := attempt(unmarked, request):
+            break
+    else:
+        outcome = _try_dates(unmarked, request)
+    if isinstance(outcome, Typed):
+        return replace(outcome, missing=unmarked.gaps + outcome.missing)
+    return _text(spellings, request, outcome or "")
 
 
-def _is_plainly_text(spellings: Spellings, filled: np.ndarray) -> bool:
+def _is_plainly_text(spellings: Spellings) -> bool:
     """Spares a million identifiers the patterns, when rows from all over show no number or date."""
-    if len(filled) > 10_000:
+    if len(spellings.values) > 10_000:
         seen = np.unique(spellings.codes[:: len(spellings.codes) // 1000])
-        sample = Spellings.of(pa.chunked_array([keep(spellings.values, seen[filled[seen]])]))
-        every = np.ones(len(sample.values), bool)
-        fits = numbers.take_apart(sample, every).fits | dates.read_dates(sample, every, False).fits
+        cells = keep(spellings.values, seen[spellings.filled[seen]])
+        sample = Spellings.of(pa.chunked_array([cells]), ())
+        fits = numbers.take_apart(sample).fits | dates.read_dates(sample, False).fits
         if len(fits) > 100 and not fits.any():
             return True
-    return not matches(spellings.values, "[0-9]").any()
+    return bool(spellings.filled.any() and not matches(spellings.values, "[0-9]").any())
 
 
 def _read_plain(cells: pa.ChunkedArray, request: Request) -> Typed | None:
     """The fast paths, for columns as a program writes them."""
     if request.type not in (None, "number", "date") or request.kind == "text":
         return None
-    if request.decimal == "," or not any(
-        re.match("[-0-9]", c or "") for c in cells[:100].to_pylist()
-    ):
+    head = cells[:100].to_pylist()
+    if request.convention == "," or not any(re.match("[-0-9]", cell or "") for cell in head):
         return None
     # Only a list of the user's can name a spelling that is a valid date.
-    if not request.missing.is_listed and (typed := _cast(cells, request, ())):
+    if not request.missing.is_listed and (typed := _cast(cells, request)):
         return typed
     absent = among(cells, request.missing.anywhere)
     found = tuple(keep(cells, absent).unique().to_pylist())
-    if not (found or request.missing.is_listed):
-        return None
-    return _cast(without(cells, absent), request, found)
-
-
-def _cast(cells: pa.ChunkedArray, request: Request, found: tuple[str, ...]) -> Typed | None:
-    may_be_numbers = request.kind == "number" or not (request.kind or request.meant_as_text)
-    if may_be_numbers and (plain := numbers.plain_numbers(cells)):
-        return _numbers(plain[0], Column(request.name, "number", plain[1]), request, found)
-    if request.kind != "number" and (moments := dates.plain_dates(cells)) is not None:
-        return _dates(moments, None, Column(request.name, "date", zone=""), request, found)
+    if (found or request.missing.is_listed) and (typed := _cast(without(cells, absent), request)):
+        return replace(typed, missing=found + typed.missing)
     return None
 
 
-def _try_flags(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | None:
+def _cast(cells: pa.ChunkedArray, request: Request) -> Typed | None:
+    if cells.null_count == len(cells):
+        return None
+    may_be_numbers = request.kind == "number" or not (request.kind or request.meant_as_text)
+    if may_be_numbers and (plain := numbers.plain_numbers(cells)):
+        return _numbers(plain[0], Column(request.name, "number", plain[1]), request)
+    if request.kind != "number" and (moments := try_cast(cells, pa.timestamp("us"))) is not None:
+        return _dates(to_numpy(moments), None, Column(request.name, "date", zone=""), request)
+    return None
+
+
+def _try_flags(spellings: Spellings, request: Request) -> Typed | None:
     """True and false where numbers are expected, and yes and no too where those were 0 and 1."""
-    if request.kind != "number" or not filled.any():
+    if request.kind != "number" or not (filled := spellings.filled).any():
         return None
     is_binary = request.like and request.like.span in ((0, 1), (0, 0), (1, 1))
     words = categories.TRUTHS if is_binary else {"true": True, "false": False}
@@ -216,36 +204,31 @@ def _try_flags(spellings: Spellings, filled: np.ndarray, request: Request) -> Ty
     return Typed(flags[spellings.codes], Column(request.name, "number"))
 
 
-def _try_durations(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | None:
+def _try_durations(spellings: Spellings, request: Request) -> Typed | None:
     """As pandas and Python write them. Alone, 08:30:00 may be a time of day, and 3 days a label."""
     is_duration = request.like and request.like.unit == "s"
-    if not (
-        filled
-        & matches(spellings.values, durations.PERHAPS if is_duration else durations.CERTAINLY)
-    ).any():
+    if not spellings.matching(durations.PERHAPS if is_duration else durations.CERTAINLY).any():
         return None
-    lengths = np.full(len(filled), np.nan)
-    fits = filled & matches(spellings.values, durations.PERHAPS)
+    fits = spellings.matching(durations.PERHAPS)
+    lengths = np.full(len(fits), np.nan)
     lengths[fits] = [*map(durations.clock_seconds, keep(spellings.values, fits).to_pylist())]
-    if not _all_fit(spellings, filled, ~np.isnan(lengths), "duration", request.kind == "number"):
+    if not _all_fit(spellings, ~np.isnan(lengths), "duration", request.kind == "number"):
         return None
-    return _durations(lengths[spellings.codes], request, _found(spellings, filled))
+    return _durations(lengths[spellings.codes], request)
 
 
-def _durations(seconds: np.ndarray, request: Request, found: tuple[str, ...]) -> Typed:
+def _durations(seconds: np.ndarray, request: Request) -> Typed:
     unit = request.like.unit if request.like else "s"
     if not (length := durations.seconds(f"1 {unit}")):
         unit, length = "s", 1
     note = f"Durations read as {'seconds' if length == 1 else unit}"
-    return _numbers(
-        seconds / length, Column(request.name, "number", unit=unit), request, found, note
-    )
+    return _numbers(seconds / length, Column(request.name, "number", unit=unit), request, note)
 
 
-def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | str:
+def _try_numbers(spellings: Spellings, request: Request) -> Typed | str:
     """The numbers, or else a note on why they stay text, which is empty when that is obvious."""
     expected, trained = request.kind == "number", request.like.unit if request.like else ""
-    numerals = numbers.take_apart(spellings, filled)
+    numerals, filled = numbers.take_apart(spellings), spellings.filled
     units = numerals.found_units()
     if words := [unit for unit in units if not numbers.is_sign(unit) and unit != trained]:
         # 12 kg is a measurement among many others in kg, and 36 months beside 60 months a label.
@@ -255,15 +238,15 @@ def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> 
             numerals = replace(numerals, fits=numerals.fits & ~is_word)
     if not expected and numerals.are_codes():
         return "Codes with leading zeros, kept as text"
-    if not _all_fit(spellings, filled, numerals.fits, "number", expected):
+    if not _all_fit(spellings, numerals.fits, "number", expected):
         mostly = 2 * spellings.counts[numerals.fits].sum() > spellings.counts[filled].sum()
         return "Numbers and words together, kept as text" if mostly else ""
     if request.meant_as_text and not expected and filled.any():
-        whole = matches(keep(spellings.values, filled), "^-?[0-9]+$").all()
+        whole = matches(spellings.words, "^-?[0-9]+$").all()
         if whole or (request.is_target and filled.sum() <= _FEW):
             return "Numbers held as text, kept as text"
     unit = numbers.common_unit(numerals, trained)
-    mark = numbers.decimal_mark(numerals, request.decimal, request.hint)
+    mark = numbers.decimal_mark(numerals, request.convention, request.hint)
     values = numbers.to_numbers(numerals, mark)
     had_thousands = request.like and request.like.sizes[1] >= 1000
     if unit == "%" and not (had_thousands or request.type in ("decimal-point", "decimal-comma")):
@@ -272,7 +255,7 @@ def _try_numbers(spellings: Spellings, filled: np.ndarray, request: Request) -> 
         return "Whole numbers too long for a float, kept as text"
     column = Column(request.name, "number", mark, unit if unit in numerals.found_units() else "")
     note = _number_note(numerals, column, request.meant_as_text)
-    return _numbers(values[spellings.codes], column, request, _found(spellings, filled), note)
+    return _numbers(values[spellings.codes], column, request, note)
 
 
 def _number_note(numerals: numbers.Numerals, column: Column, was_text: bool) -> str:
@@ -287,48 +270,37 @@ def _number_note(numerals: numbers.Numerals, column: Column, was_text: bool) -> 
     return f"Read as numbers {' and '.join(made)}" if made else ""
 
 
-def _try_dates(spellings: Spellings, filled: np.ndarray, request: Request) -> Typed | None:
+def _try_dates(spellings: Spellings, request: Request) -> Typed | None:
     expected = request.kind == "date"
     if request.type and "%" in request.type:
-        readings = dates.read_format(spellings, filled, request.type)
+        readings = dates.read_format(spellings, request.type)
     else:
-        readings = dates.read_dates(spellings, filled, expected, request.like)
-    if not _all_fit(spellings, filled, readings.fits, "date", expected):
+        readings = dates.read_dates(spellings, expected, request.like)
+    if not _all_fit(spellings, readings.fits, "date", expected):
         return None
-    order = dates.day_is_first(
-        readings, request.day_first, request.hint if type(request.hint) is bool else None
-    )
+    hint = request.hint if type(request.hint) is bool else None
+    order = dates.day_is_first(readings, request.convention, hint)
     moments = readings.day_first if order else readings.month_first
     note = {True: " with the day first", False: " with the month first", None: ""}[order]
     column = Column(request.name, "date", day_first=order, zone=dates.zone_of(readings.offsets))
-    rows, found = spellings.codes, _found(spellings, filled)
-    typed = _dates(moments[rows], readings.offsets[rows], column, request, found)
+    typed = _dates(moments[spellings.codes], readings.offsets[spellings.codes], column, request)
     return replace(typed, note=f"Read as dates{note}{readings.note}")
 
 
 def _dates(
-    moments: np.ndarray,
-    offsets: np.ndarray | None,
-    column: Column,
-    request: Request,
-    found: tuple[str, ...] = (),
+    moments: np.ndarray, offsets: np.ndarray | None, column: Column, request: Request
 ) -> Typed:
     meant = request.like or column
     if offsets is not None or meant.is_zoned:
         offsets = np.full(len(moments), np.nan) if offsets is None else offsets
         moments = dates.in_utc(moments, offsets, meant)
-    ends = np.array(
-        [np.fmin.reduce(moments), np.fmax.reduce(moments)] if len(moments) else [], dates.MOMENT
-    )
-    years = ends[~np.isnat(ends)].astype("datetime64[Y]").astype(float) + 1970
-    return Typed(moments, replace(column, span=tuple(years.tolist()) or None), found)
+    years = _ends(moments).astype("datetime64[Y]").astype(float) + 1970
+    return Typed(moments, replace(column, span=tuple(years.tolist()) or None))
 
 
-def _all_fit(
-    spellings: Spellings, filled: np.ndarray, fits: np.ndarray, kind: str, expected: bool
-) -> bool:
+def _all_fit(spellings: Spellings, fits: np.ndarray, kind: str, expected: bool) -> bool:
     """Whether every cell is of this kind. Raises where the others are strays, not categories."""
-    strays = filled & ~fits
+    strays = spellings.filled & ~fits
     if not strays.any():
         return True
     n_strays, n_fitting = spellings.counts[strays].sum(), spellings.counts[fits].sum()
@@ -342,43 +314,41 @@ def _all_fit(
     raise Unreadable(row, problem, *(() if expected else ("text",)))
 
 
-def _numbers(
-    values: np.ndarray, column: Column, request: Request, found: tuple[str, ...], note: str = ""
-) -> Typed:
+def _numbers(values: np.ndarray, column: Column, request: Request, note: str = "") -> Typed:
     absent = np.isinf(values)
     if request.missing.numbers:
         absent |= np.isin(values, request.missing.numbers)
+    found: tuple[str, ...] = ()
     if absent.any():
-        found += tuple(f"{value:.15g}" for value in np.unique(values[absent]))
+        found = tuple(f"{value:.15g}" for value in np.unique(values[absent]))
         values = np.where(absent, np.nan, values)
     is_fraction = request.is_fraction and column.unit != "%"
     if request.like:
         values = numbers.as_in_training(values, column.unit == "%", is_fraction, request.like)
-    span = (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))) if len(values) else None
-    span = span if span and span[0] <= span[1] else None
+    span = tuple(_ends(values).astype(float).tolist()) or None
     return Typed(values, replace(column, span=span, is_fraction=is_fraction), found, note)
 
 
-def _text(spellings: Spellings, filled: np.ndarray, request: Request, note: str = "") -> Typed:
+def _ends(values: np.ndarray) -> np.ndarray:
+    """The least and the greatest, or nothing if all are gaps."""
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)]) if len(values) else values
+    return ends[ends == ends]
+
+
+def _text(spellings: Spellings, request: Request, note: str = "") -> Typed:
     renamed = {}
     if request.type != "exact":
         if request.escaped and pc.any(pc.starts_with(spellings.values, "'")).as_py():
             values = pc.replace_substring_regex(spellings.values, "^'([-+=@])", r"\1")
             spellings = replace(spellings, values=values, is_distinct=False)
         if request.like:
-            renamed = categories.match_labels(
-                ManyLabels(keep(spellings.values, filled)), request.like.labels
-            )
+            renamed = categories.match_labels(ManyLabels(spellings.words), request.like.labels)
         else:
-            renamed = categories.merge_spellings(spellings, filled)
+            renamed = categories.merge_spellings(spellings)
     if renamed:
         old, new = min(renamed.items())
         note = f"Spellings of one label merged, such as {quoted(old)} into {quoted(new)}"
-    values = categories.to_text(spellings, filled, renamed)
+    values = categories.to_text(spellings, renamed)
     few = len(values.labels) <= categories.MOST_LABELS
     column = Column(request.name, "text", labels=tuple(values.labels) if few else ())
-    return Typed(values, column, _found(spellings, filled), note)
-
-
-def _found(spellings: Spellings, filled: np.ndarray) -> tuple[str, ...]:
-    return tuple(keep(spellings.values, ~filled).to_pylist())
+    return Typed(values, column, spellings.gaps, note)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 lazy import sqlite3
 
+import numpy as np
+
 from fitrank.errors import ConfigError, DataError, import_extra, key, nearest
 from fitrank.tables import limits
 from fitrank.tables.addresses import without_password
@@ -106,7 +108,7 @@ def _batches(cursor: Any, names: Sequence[str], source: str) -> Iterator[Cells]:
     first, size = 1, max(100, min(_BATCH_ROWS, limits.PIECE_CELLS // len(names)))
     while (rows := cursor.fetchmany(size)) or first == 1:
         columns = list(zip(*rows, strict=True)) or [()] * len(names)
-        yield from_objects(columns, names, source, first=first)
+        yield from_objects(columns, names, source, np.arange(len(rows)) + first)
         first += len(rows) or 1
 
 

@@ -13,7 +13,7 @@ from fitrank.tables.arrays import keep, matches, texts, to_arrow, to_numpy
 from fitrank.tables.cells import Ambiguous, Spellings, Unreadable
 from fitrank.tables.table import Column
 
-MOMENT = "datetime64[us]"
+_MOMENT = "datetime64[us]"
 
 _NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = f"(?P<name>{'|'.join(_NAMES)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[.]?"
@@ -47,15 +47,6 @@ _ROUGHLY = (
 )
 
 
-def plain_dates(cells: pa.ChunkedArray) -> np.ndarray | None:
-    """The fast path: a column of ISO 8601 dates and nulls, or None."""
-    with suppress(pa.ArrowInvalid):
-        cells.slice(0, 100).cast(pa.timestamp("us"))
-        if cells.null_count < len(cells):
-            return to_numpy(cells.cast(pa.timestamp("us")))
-    return None
-
-
 @dataclass(frozen=True, eq=False)
 class Readings:
     """Each spelling of a column read with the day first and with the month first, or NaT."""
@@ -72,14 +63,12 @@ class Readings:
         return ~np.isnat(self.day_first) | ~np.isnat(self.month_first)
 
 
-def read_dates(
-    spellings: Spellings, filled: np.ndarray, expected: bool, like: Column | None = None
-) -> Readings:
+def read_dates(spellings: Spellings, expected: bool, like: Column | None = None) -> Readings:
     """Unless dates are expected, 20250131 is a number, and 2011-12 beside 2012-13 a season."""
     values = spellings.values
-    both = np.full((2, len(values)), "NaT", MOMENT)
+    both = np.full((2, len(values)), "NaT", _MOMENT)
     offsets, note = np.full(len(values), np.nan), ""
-    left = np.flatnonzero(filled if expected else filled & matches(values, _ROUGHLY))
+    left = np.flatnonzero(spellings.filled if expected else spellings.matching(_ROUGHLY))
     forms = [*_FORMS, _COMPACT] if expected else [*_FORMS]
     if expected or (len(left) and not matches(values, "^[0-9]{4}[-/](00|1[3-9]|[2-9].)$").any()):
         forms.append(_MONTHLY)
@@ -150,12 +139,13 @@ def in_utc(moments: np.ndarray, offsets: np.ndarray, column: Column) -> np.ndarr
     return np.where(bare, to_numpy(placed), moments)
 
 
-def read_format(spellings: Spellings, filled: np.ndarray, form: str) -> Readings:
+def read_format(spellings: Spellings, form: str) -> Readings:
     """Dates in a format of the user's, in the notation of strptime."""
-    moments, offsets = np.full(len(filled), "NaT", MOMENT), np.full(len(filled), np.nan)
+    filled = spellings.filled
+    moments, offsets = np.full(len(filled), "NaT", _MOMENT), np.full(len(filled), np.nan)
     # strptime takes no day without a year.
     year, form = ("", form) if re.search("%[YyG]", form) else ("1900 ", f"%Y {form}")
-    for index, cell in zip(np.flatnonzero(filled), keep(spellings.values, filled), strict=True):
+    for index, cell in zip(np.flatnonzero(filled), spellings.words, strict=True):
         with suppress(ValueError, OverflowError):
             moment = datetime.strptime(year + cell.as_py(), form)
             moments[index] = (

@@ -49,10 +49,10 @@ def read_delimited(file: File) -> Iterator[Cells]:
             buffersize=2 * n_threads - 1,
         )
         for block, table in parsed:
-            cells = replace(template, first=first, notes=(*file.notes, *template.notes))
+            cells = replace(template, notes=(*file.notes, *template.notes))
             if table is None:
-                text = _mend_block(block, (later for later, _ in parsed), cells)
-                yield _fit_to_header(text, cells)
+                text = _mend_block(block, (later for later, _ in parsed), cells, first)
+                yield _fit_to_header(text, cells, first)
                 first += text.count(b"\n")
             else:
                 yield replace(cells, table=table, lines=np.arange(first, first + len(table)))
@@ -86,9 +86,7 @@ def _read_head(head: bytes, source: str) -> tuple[Cells, int]:
     lines = _lines(table, 1)
     empty = pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(layout.names), layout.names)
     header = f"line {lines[layout.header]}"
-    template = Cells(
-        empty, source, header=header, unit="line", separator=separator, notes=layout.notes
-    )
+    template = Cells(empty, source, lines[:0], "line", header, separator, notes=layout.notes)
     return template, int(lines[layout.start])
 
 
@@ -116,7 +114,7 @@ def _as_one_word(quoted: re.Match[str]) -> str:
     return re.sub(r'[\s;|,"]', "", quoted[0]) or "_"
 
 
-def _mend_block(block: bytes, later: Iterator[bytes], template: Cells) -> bytes:
+def _mend_block(block: bytes, later: Iterator[bytes], template: Cells, first: int) -> bytes:
     """With as many later blocks as a quoted cell runs on into."""
     final = False
     while True:
@@ -124,7 +122,7 @@ def _mend_block(block: bytes, later: Iterator[bytes], template: Cells) -> bytes:
             return _mend(block, str(template.separator), len(template.names) - 1, final)
         except _OpenQuote as error:
             if final or not error.may_close:
-                line = template.first + block.count(b"\n", 0, error.position)
+                line = first + block.count(b"\n", 0, error.position)
                 raise _open_quote(template.source, line) from None
             more = next(later, b"") if len(block) - error.position < limits.LINE_CHARACTERS else b""
             block, final = block + more, not more
@@ -189,7 +187,7 @@ def _parse_ragged(text: bytes, separator: str, width: int, most: int) -> pa.Tabl
     return _parse_ragged(text, separator, min(most, max(found, 2 * width)), most)
 
 
-def _fit_to_header(text: bytes, template: Cells) -> Cells:
+def _fit_to_header(text: bytes, template: Cells, first: int) -> Cells:
     """A row may lack the cells that have no name, or have more that are empty."""
     names, width = template.names, len(template.names)
 
@@ -203,8 +201,8 @@ def _fit_to_header(text: bytes, template: Cells) -> Cells:
     table = _parse_ragged(text, str(template.separator), width, 2 * width + 100)
     if isinstance(table, csv.InvalidRow):
         before = text.count(b"\n", 0, text.find(table.text.encode()))
-        raise misfit(template.first + before, table.actual_columns)
-    lines, blank = _lines(table, template.first)[:-1], np.array([*map(is_blank, table.columns)])
+        raise misfit(first + before, table.actual_columns)
+    lines, blank = _lines(table, first)[:-1], np.array([*map(is_blank, table.columns)])
     n_cells = np.sum([to_numpy(column.is_valid()) for column in table.columns], axis=0)
     n_named = max(i for i, name in enumerate(names) if name) + 1
     if (wrong := ~blank[width:].all(axis=0) | ((n_cells < n_named) & ~blank.all(axis=0))).any():

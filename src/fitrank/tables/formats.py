@@ -4,14 +4,14 @@ import io
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
+from functools import cache
 from itertools import chain
-from math import isfinite
+from math import inf, isfinite
 from typing import Any, BinaryIO
 lazy import json
 lazy import tempfile
 lazy import traceback
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 lazy from pyarrow import parquet
@@ -19,12 +19,13 @@ lazy from xlsxwriter import Workbook
 lazy from xlsxwriter.exceptions import FileCreateError
 
 from fitrank.errors import DataError
+from fitrank.tables import limits
 from fitrank.tables.arrays import TEXT, text, text_buffers, texts
 from fitrank.tables.cells import as_text, spell
 
-SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
 _SIGNED_NUMBER = r"^ *[-+]([$€£]?[0-9.,'’ \x{a0}\x{202f}]*([eE][-+]?[0-9]+)?[%€]?|-+|inf) *$"
+_LARGEST = frozendict({float: inf, int: 10**15})  # that a sheet holds as a number
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 
 
@@ -114,25 +115,10 @@ def write_workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
         settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
         # The library leaves its archive open when a write fails, so that goes to memory.
         book = Workbook(packed := io.BytesIO(), settings | {"tmpdir": scratch})
-        sheet, n_rows = _Sheet(book), 0
+        sheet = _Sheet(book)
         try:
             for table in tables:
-                if (
-                    n_rows + len(table) + (not n_rows) > SHEET_ROWS
-                    or table.num_columns > _SHEET_COLUMNS
-                ):
-                    raise DataError(
-                        f"A sheet holds {SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and "
-                        "this table has more. Write it as .csv or .parquet."
-                    )
-                if not n_rows:
-                    for column, name in enumerate(table.column_names):
-                        sheet.write_text(0, column, name)
-                    n_rows = 1
-                for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
-                    for column, value in enumerate(row):
-                        sheet.write(n_rows, column, value)
-                    n_rows += 1
+                sheet.append(table)
         finally:
             try:
                 book.close()
@@ -146,42 +132,50 @@ class _Sheet:
     """Writes each cell with a stated type, since the library would take "=..." for a formula."""
 
     def __init__(self, book: Any) -> None:
-        self.book, self.sheet = book, book.add_worksheet()
-        self.formats: dict[str, Any] = {}
+        self.sheet, self.n_rows = book.add_worksheet(), 0
+        self.format = cache(lambda pattern: book.add_format({"num_format": pattern}))
+
+    def append(self, table: pa.Table) -> None:
+        if max(self.n_rows, 1) + len(table) > limits.SHEET_ROWS:
+            raise _too_many(limits.SHEET_ROWS, "rows")
+        if table.num_columns > limits.SHEET_COLUMNS:
+            raise _too_many(limits.SHEET_COLUMNS, "columns")
+        if not self.n_rows:
+            for column, name in enumerate(table.column_names):
+                self.write_text(0, column, name)
+            self.n_rows = 1
+        for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
+            for column, value in enumerate(row):
+                self.write(self.n_rows, column, value)
+            self.n_rows += 1
 
     def write(self, row: int, column: int, value: Any) -> None:
         if value is None or value == "" or value != value:
             return
         if isinstance(value, bool):
             self.sheet.write_boolean(row, column, value)
-        elif isinstance(value, float | int) and abs(value) < (
-            np.inf if isinstance(value, float) else 10**15
-        ):
+        elif isinstance(value, float | int) and abs(value) < _LARGEST[type(value)]:
             self.sheet.write_number(row, column, value)
         elif isinstance(value, date) and value.year > 1900:
             timed = isinstance(value, datetime) and value.time() != datetime.min.time()
-            form = self._format("yyyy-mm-dd" + " hh:mm:ss" * timed)
+            form = self.format("yyyy-mm-dd" + " hh:mm:ss" * timed)
             self.sheet.write_datetime(row, column, value, form)
         elif len(word := spell(value)) <= 15 and (number := _PLAIN_NUMBER.fullmatch(word)):
             # A number from a text file is a number here, and shows the decimals that were typed.
-            form = self._format("0." + "0" * len(number[1]) if number[1] else "0")
+            form = self.format("0." + "0" * len(number[1]) if number[1] else "0")
             self.sheet.write_number(row, column, float(word), form)
         else:
             self.write_text(row, column, word)
 
     def write_text(self, row: int, column: int, text: str) -> None:
-        if len(text) > _SHEET_CHARACTERS:
-            raise DataError(
-                f"A cell of a sheet holds {_SHEET_CHARACTERS:,} characters, and row {row + 1}, "
-                f"column {column + 1} has more. Write the table as .csv or .parquet."
-            )
+        if len(text) > limits.SHEET_CHARACTERS:
+            raise _too_many(limits.SHEET_CHARACTERS, f"characters a cell (see row {row + 1})")
         if text.startswith("<r>") and text.endswith("</r>"):
             # The library would copy this into the sheet as its own markup for rich text.
             self.sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
         else:
             self.sheet.write_string(row, column, text)
 
-    def _format(self, pattern: str) -> Any:
-        if pattern not in self.formats:
-            self.formats[pattern] = self.book.add_format({"num_format": pattern})
-        return self.formats[pattern]
+
+def _too_many(limit: int, what: str) -> DataError:
+    return DataError(f"A sheet holds {limit:,} {what}. Write this table as .csv or .parquet.")

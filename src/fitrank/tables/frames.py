@@ -1,8 +1,10 @@
 """Tables in memory as cells: pandas, polars, Arrow, NumPy, and plain lists and dictionaries."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
+from itertools import zip_longest
 from types import NoneType
 from typing import Any
 
@@ -30,7 +32,7 @@ def read_frame(data: Any, by_position: Sequence[str] = (), wanted: Collection[st
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.DataFrame | pd.Series):
         table = pa.table(data.to_frame() if hasattr(data, "to_frame") else data)
         limits.check_shape(SOURCE, *table.shape)
-        return Cells(plain_types(table), SOURCE, typed=True)
+        return Cells(plain_types(table), SOURCE, np.arange(len(table)) + 1, typed=True)
     if isinstance(data, pd.Series) and _is_row(data, wanted):
         data = data.to_dict()
     frame = _to_pandas(data, by_position)
@@ -42,28 +44,27 @@ def read_frame(data: Any, by_position: Sequence[str] = (), wanted: Collection[st
     keys = set(map(fold, by_position))
     if keys and keys <= {fold(name) for name, _ in named}:  # the rest would be converted in vain
         named = [(name, column) for name, column in named if fold(name) in keys]
-    arrays = [_to_arrow(column) for _, column in named]
-    mixed = frozenset(
-        name for (name, _), (_, is_mixed) in zip(named, arrays, strict=True) if is_mixed
-    )
-    table = pa.table([array for array, _ in arrays], names=[name for name, _ in named])
+    arrays = [(name, *_to_arrow(column)) for name, column in named]
     intervals = {name: "interval" for name, column in named if _holds_intervals(column)}
-    return Cells(plain_types(table), SOURCE, typed=True, mixed=mixed, held_as=intervals)
+    return replace(_as_cells(arrays, SOURCE, np.arange(len(frame)) + 1), held_as=intervals)
 
 
 def from_objects(
-    columns: Sequence[Sequence[Any]],
+    columns: Iterable[Sequence[Any]],
     names: Sequence[str],
     source: str,
+    lines: np.ndarray,
     kinds: Sequence[set[type]] = (),
-    **place: Any,
 ) -> Cells:
     """Columns of Python values. `kinds` has the types in each, where these rows are only some."""
-    kinds = kinds or [set(map(type, column)) for column in columns]
-    arrays = [_from_objects(*pair) for pair in zip(columns, kinds, strict=True)]
-    mixed = frozenset(name for name, (_, is_mixed) in zip(names, arrays, strict=True) if is_mixed)
-    table = pa.Table.from_arrays([array for array, _ in arrays], list(names))
-    return Cells(table, source, typed=True, mixed=mixed, **place)
+    each = zip_longest(names, columns, kinds)
+    return _as_cells([(name, *_from_objects(*rest)) for name, *rest in each], source, lines)
+
+
+def _as_cells(columns: list[tuple[str, pa.Array, bool]], source: str, lines: np.ndarray) -> Cells:
+    table = pa.Table.from_arrays([array for _, array, _ in columns], [n for n, _, _ in columns])
+    mixed = frozenset(name for name, _, is_mixed in columns if is_mixed)
+    return Cells(plain_types(table), source, lines, typed=True, mixed=mixed)
 
 
 def _is_row(series: pd.Series, wanted: Collection[str]) -> bool:
@@ -147,13 +148,13 @@ def _to_arrow(column: pd.Series) -> tuple[pa.Array, bool]:
         with suppress(pa.ArrowException, TypeError, ValueError):
             if not isinstance((array := pa.array(column)).type, pa.BaseExtensionType):
                 return array, False
-    values = column.astype(object).where(column.notna(), None).tolist()
-    return _from_objects(values, set(map(type, values)))
+    return _from_objects(column.astype(object).where(column.notna(), None).tolist())
 
 
-def _from_objects(values: Sequence[Any], kinds: set[type]) -> tuple[pa.Array, bool]:
+def _from_objects(values: Sequence[Any], kinds: set[type] | None = None) -> tuple[pa.Array, bool]:
+    kinds = (kinds or set(map(type, values))) - {NoneType}
     # Left to Arrow, True beside 2.5 would become 1.0, and a date beside a time would lose it.
-    kinds = {float} if (kinds := kinds - {NoneType}) == {int, float} else kinds
+    kinds = {float} if kinds == {int, float} else kinds
     if len(kinds) <= 1 and not kinds & {Decimal, memoryview}:
         with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
             array = pa.array(

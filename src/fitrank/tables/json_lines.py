@@ -6,6 +6,7 @@ Arrow's own reader refuses a column that mixes numbers and text, and cannot say 
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -32,8 +33,9 @@ def read_json_lines(file: File) -> Iterator[Cells]:
         limits.check_shape(file.name, n_rows if file.whole else len(records), len(kinds))
     for records in _records(file) if len(start) > 1 else start:
         columns = [[record.get(name) for record in records.values()] for name in kinds]
-        place = {"lines": np.array(list(records), int), "unit": "line", "notes": (*file.notes,)}
-        yield from_objects(columns, list(kinds), file.name, list(kinds.values()), **place)
+        lines = np.array(list(records), int)
+        cells = from_objects(columns, list(kinds), file.name, lines, list(kinds.values()))
+        yield replace(cells, unit="line", notes=tuple(file.notes))
 
 
 def _records(file: File) -> Iterator[dict[int, dict[str, Any]]]:

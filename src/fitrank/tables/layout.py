@@ -32,26 +32,17 @@ class Layout:
     notes: tuple[str, ...]
 
 
-def _usual_width(rows: Rows) -> int:
-    """The commonest number of cells in a row, the larger on a tie."""
-    counts = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
-    return max(counts, key=lambda width: (counts[width], width), default=0)
-
-
 def find_layout(sample: Rows) -> Layout | None:
     """The layout of a table that begins with these rows, or None if they are all empty."""
     rows = [[cell.strip(SPACES) for cell in row] for row in sample]
-    filled = [sum(map(bool, row)) for row in rows]
-    if not any(filled):
+    # An index column has no name, so a row's first cell counts even when it is empty.
+    filled = [any(row) and 1 + sum(map(bool, row[1:])) for row in rows]
+    widths = Counter(len(row) for row in rows if any(row))
+    if not widths:
         return None
-    width = _usual_width(rows)
-    full = max((n for n, row in zip(filled, rows, strict=True) if len(row) == width), default=0)
-    # A title fills few cells. So does the header of one column beside an unnamed index.
-    wide = [
-        i
-        for i, (n, row) in enumerate(zip(filled, rows, strict=True))
-        if 2 * n > full or (n == 1 and full == 2 and not row[0] and _follows(filled, i))
-    ]
+    width = max(widths, key=lambda width: (widths[width], width))
+    full = max(n for n, row in zip(filled, rows, strict=True) if len(row) == width)
+    wide = [i for i, n in enumerate(filled) if 2 * n > full]  # a title fills few cells
     top = wide[0]
     for later in wide[1:_LONGEST_TITLE]:
         # Export details and names of groups fill fewer cells than the header, or stand apart.
@@ -71,10 +62,6 @@ def find_layout(sample: Rows) -> Layout | None:
         notes.append("Skipped the row of dashes below the header.")
         start += 1
     return Layout(tuple(map(_name, rows[top])), top, start, tuple(notes))
-
-
-def _follows(filled: list[int], row: int) -> bool:
-    return row + 1 < len(filled) and filled[row + 1] > 0
 
 
 def _name(cell: str) -> str:

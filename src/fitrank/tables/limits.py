@@ -10,6 +10,7 @@ LINE_CHARACTERS = 8 * 10**6
 COLUMNS = 50_000
 CELLS = 10**9
 SHEET_CELLS = 30 * 10**6
+SHEET_ROWS, SHEET_COLUMNS, SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1  # what xlsx can hold
 
 
 def expanded(compressed: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitrank.tables.arrays import keep, matches, text, text_buffers, to_numpy, without
+from fitrank.tables.arrays import initials, keep, matches, text, to_numpy, try_cast, without
 from fitrank.tables.cells import Ambiguous, Spellings, Unreadable, quoted
 from fitrank.tables.table import Column
 
@@ -57,42 +57,25 @@ def looks_numeric(cell: str) -> bool:
 
 def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, Mark | None] | None:
     """The fast path: a column of bare numbers and nulls, or None if it needs a closer look."""
-    head = cells.slice(0, 100)
+    head = cells[:100]
     # Arrow compiles a pattern anew for each column, which in a wide table takes most of the time.
     shows_point = any(cell and re.search(_SHOWS_POINT, cell) for cell in head[:10].to_pylist())
-    for kind in (pa.float64(),) if shows_point else (pa.int64(), pa.float64()):
-        try:
-            if len(head) < len(cells):
-                head.cast(kind)  # a cast that fails is slow, so most fail here
-            typed = cells.cast(kind)
-        except pa.ArrowInvalid:
-            continue
-        if kind == pa.int64() and cells.null_count:
-            typed = typed.cast(pa.float64(), safe=False)
-        numbers = to_numpy(typed)
-        n_gaps = np.count_nonzero(np.isnan(numbers)) if kind == pa.float64() else cells.null_count
-        if (
-            n_gaps != cells.null_count
-            or not -EXACT < np.fmin.reduce(numbers) <= np.fmax.reduce(numbers) < EXACT
-        ):
-            return None
-        if kind == pa.int64():
-            return None if _has_padding(cells) else (numbers, None)
-        if shows_point or any(matches(part, _SHOWS_POINT).any() for part in (head, cells)):
-            return numbers, "."
+    if not shows_point and (whole := try_cast(cells, pa.int64())) is not None:
+        whole = try_cast(whole, pa.float64()) if cells.null_count else whole
+        return None if whole is None or _has_padding(cells) else (to_numpy(whole), None)
+    if (floats := try_cast(cells, pa.float64())) is None:
         return None
+    numbers = to_numpy(floats)
+    if np.count_nonzero(np.isfinite(numbers)) + cells.null_count == len(cells) and (
+        shows_point or any(matches(part, _SHOWS_POINT).any() for part in (head, cells))
+    ):
+        return numbers, "."
     return None
 
 
 def _has_padding(cells: pa.ChunkedArray) -> bool:
-    """Whether a cell has a leading zero. On the bytes, this takes a third of Arrow's time."""
-    for chunk in filter(len, cells.chunks):
-        ends, content = text_buffers(chunk)
-        if len(content):
-            zeros = np.flatnonzero(content.take(ends[:-1], mode="clip") == ord("0"))
-            if (ends[zeros + 1] - ends[zeros] > 1).any():
-                return True
-    return False
+    """Whether a cell has a leading zero."""
+    return bool((to_numpy(pc.binary_length(cells))[initials(cells) == ord("0")] > 1).any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +113,7 @@ def is_sign(unit: str) -> bool:
     return re.fullmatch(f"{_CURRENCY}|%|", unit) is not None
 
 
-def take_apart(spellings: Spellings, filled: np.ndarray) -> Numerals:
+def take_apart(spellings: Spellings) -> Numerals:
     # A spreadsheet's accounting format shows zero as a dash beside the currency.
     dash = f"^(?:({_CURRENCY}){_GAP}*-|-{_GAP}*({_CURRENCY}))$"
     parts = pc.extract_regex(pc.replace_substring_regex(spellings.values, dash, r"\10\2"), _PARTS)
@@ -145,7 +128,7 @@ def take_apart(spellings: Spellings, filled: np.ndarray) -> Numerals:
     units = pc.binary_join_element_wise(part["before"], part["after"], empty)
     units = pc.utf8_trim_whitespace(units).dictionary_encode()
     point, comma = matches(part["digits"], _WITH_POINT), matches(part["digits"], _WITH_COMMA)
-    fits = filled & to_numpy(parts.is_valid()) & (point | comma)
+    fits = spellings.filled & to_numpy(parts.is_valid()) & (point | comma)
     fits = fits & matches(signs, f"^({_SIGN}?|[(][)])$")
     negative = matches(signs, "[^+]")
     return Numerals(
@@ -217,12 +200,8 @@ def to_numbers(numerals: Numerals, mark: Mark | None) -> np.ndarray:
     digits = pc.binary_join_element_wise(digits, numerals.power, text(""))
     digits = without(digits, ~numerals.fits)
     sign = np.where(numerals.negative, -1, 1)
-    if numerals.fits.all() and not matches(digits, "[.eE]").any():
-        try:
-            return to_numpy(digits.cast(pa.int64())) * sign
-        except pa.ArrowInvalid:
-            pass
-    return to_numpy(digits.cast(pa.float64())) * sign
+    whole = try_cast(digits, pa.int64()) if numerals.fits.all() else None
+    return to_numpy(digits.cast(pa.float64()) if whole is None else whole) * sign
 
 
 def lose_digits(numerals: Numerals, numbers: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 lazy import pandas as pd
@@ -37,7 +38,8 @@ def _cells(table: pa.Table, source: str, first: int) -> Cells:
                     table = table.set_column(at, described["field_name"], column)
     # pandas stores an index that has no name as a column of this name.
     named = [i for i, n in enumerate(table.column_names) if not n.startswith("__index_level_")]
-    return Cells(plain_types(table.select(named)), source, first=first, typed=True)
+    lines = np.arange(len(table)) + first
+    return Cells(plain_types(table.select(named)), source, lines, typed=True)
 
 
 def _as_in_pandas(column: pa.ChunkedArray, described: dict[str, Any]) -> pa.ChunkedArray:

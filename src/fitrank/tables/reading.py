@@ -1,21 +1,18 @@
 """A source as a typed table, whole or a piece at a time."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-lazy import pandas as pd
 lazy from sklearn import datasets
 
 from fitrank.errors import ConfigError, DataError, nearest
 from fitrank.tables.arrays import keep, texts, to_arrow, without
 from fitrank.tables.cells import Cells, spell
 from fitrank.tables.options import ReadOptions
-from fitrank.tables.rows import plain_rows
 from fitrank.tables.sources import read_source
 from fitrank.tables.table import Column, Table, Text, Values, to_frame
 from fitrank.tables.tabulating import match_names, select, tabulate
@@ -23,7 +20,6 @@ lazy from fitrank.tables.frames import read_frame
 
 DATASETS = ("iris", "wine", "breast_cancer", "digits", "diabetes")
 _DEFAULT = ReadOptions()
-_FRAME_ROWS = 100_000
 
 
 def read_table(
@@ -57,25 +53,16 @@ def load_dataset(name: str) -> Table:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    _read: Callable[[], Cells]
-    """Gives the cells, which for a typed frame are made only if someone asks."""
+    origin: Cells
     values: Values
     """The columns that were asked for, with their types."""
     notes: tuple[str, ...] = ()
     """Those that no earlier piece gave."""
 
-    @cached_property
-    def origin(self) -> Cells:
-        return self._read()
-
     @property
     def cells(self) -> pa.Table:
         """Every column, as it was typed in the file."""
         return self.origin.table
-
-    @cached_property
-    def frame(self) -> pd.DataFrame:
-        return to_frame(self.values)
 
     def place(self, row: int) -> str:
         return self.origin.where(row)
@@ -99,27 +86,22 @@ def read_pieces(
 
     They have the columns in `like`, and those in `optional` that the source has.
     """
-    known = {column.name: column for column in (*optional, *like)}
-    if not isinstance(source, str | PathLike) and isinstance(source, pd.DataFrame) and len(source):
-        columns = _present([*map(str, source.columns), *map(str, source.index.names)], like, known)
-        if (typed := plain_rows(source, columns, options)) is not None:
-            yield from _typed_pieces(source, typed)
-            return
-    settled: dict[str, Column] = {}
+    known = {column.name: column for column in like}
+    known |= {column.name: column for column in optional if column.name not in known}
+    settled: dict[str, Any] = {}
     told: set[str] = set()
     is_empty = True
     for cells in _blocks(source, options, [*known.values()], known, whole=False):
-        like = _present(cells.names, like, known)
+        present = {column.name for column in like} | set(match_names(cells.names, known))
+        like = [column for name, column in known.items() if name in present]
         wanted = select(cells, like)
         if not cells.table.num_rows:
             continue
         values, shown, notes = tabulate(wanted, options, like, settled=settled)
         # Later pieces must keep to the decimal mark and the order of day and month of this one.
-        settled |= {c.name: c for c in shown if c.decimal or c.day_first is not None}
+        settled |= {c.name: c.convention for c in shown if c.convention is not None}
         ordered = {column.name: values[column.name] for column in like}
-        yield Piece(
-            partial(replace, cells), ordered, tuple(note for note in notes if note not in told)
-        )
+        yield Piece(cells, ordered, tuple(note for note in notes if note not in told))
         told.update(notes)
         is_empty = False
     if is_empty:
@@ -132,23 +114,6 @@ def _blocks(
     if isinstance(source, str | PathLike):
         return read_source(source, options, whole, like)
     return iter([read_frame(source, wanted=wanted)])
-
-
-def _present(names: list[str], like: Sequence[Column], known: Mapping[str, Column]) -> list[Column]:
-    """The columns that must be there, and then the other known ones that are."""
-    others = set(match_names(names, known)) - {column.name for column in like}
-    return [*like, *(column for name, column in known.items() if name in others)]
-
-
-def _typed_pieces(frame: pd.DataFrame, values: Values) -> Iterator[Piece]:
-    for start in range(0, len(frame), _FRAME_ROWS):
-        rows = slice(start, start + _FRAME_ROWS)
-        part = {name: column[rows] for name, column in values.items()}
-        yield Piece(partial(_cells_of, frame.iloc[rows], start), part)
-
-
-def _cells_of(frame: pd.DataFrame, start: int) -> Cells:
-    return replace(read_frame(frame), first=start + 1)
 
 
 def _no_rows(cells: Cells) -> DataError:

@@ -34,14 +34,14 @@ class _NotPlain(Exception):
 
 def read_rows(rows: Any, columns: Sequence[Column], options: ReadOptions = _DEFAULT) -> Values:
     """Exactly these columns, from any table or one row. An array is taken by position."""
-    if (values := plain_rows(rows, columns, options)) is not None:
+    if (values := _plain_rows(rows, columns, options)) is not None:
         return values
     names = [column.name for column in columns]
     values, _, _ = tabulate(select(read_frame(rows, names, names), columns), options, columns)
     return {name: values[name] for name in names}
 
 
-def plain_rows(rows: Any, columns: Sequence[Column], options: ReadOptions) -> Values | None:
+def _plain_rows(rows: Any, columns: Sequence[Column], options: ReadOptions) -> Values | None:
     """The values, if no cell needs a closer look."""
     try:
         if isinstance(rows, dict | list):
@@ -77,36 +77,27 @@ def _from_records(rows: dict | list, columns: Sequence[Column], options: ReadOpt
 
 @lru_cache(maxsize=4096)
 def _positions(labels: tuple[str, ...]) -> Mapping[str, int]:
-    return {label: position for position, label in enumerate(labels)}
+    return {label: code for code, label in enumerate(["", *labels], -1)}
 
 
 def _labels(cells: list, column: Column, gaps: Gaps) -> Text:
-    positions, codes = _positions(column.labels), []
-    for cell in cells:
-        if cell is None or (type(cell) is float and cell != cell):
-            codes.append(-1)
-        elif type(cell) not in (str, int):
-            raise _NotPlain
-        elif (label := str(cell)) in gaps.anywhere:
-            codes.append(-1)
-        elif label in positions:
-            codes.append(positions[label])
-        else:
-            return _new_labels(cells, column, gaps)
-    return Text(np.array(codes), column.labels)
+    words = ["" if (word := _word(cell)) in gaps.anywhere else word for cell in cells]
+    labels: Sequence[str] = column.labels
+    positions = _positions(column.labels)
+    if not all(word in positions for word in words):
+        renamed = match_labels(set(words) - {""}, column.labels)
+        words = [renamed.get(word, word) for word in words]
+        labels = [*dict.fromkeys(filter(None, words))]
+        positions = {label: code for code, label in enumerate(["", *labels], -1)}
+    return Text(np.array([positions[word] for word in words]), labels)
 
 
-def _new_labels(cells: list, column: Column, gaps: Gaps) -> Text:
-    if not all(cell is None or type(cell) is str for cell in cells):
-        raise _NotPlain
-    words = [(cell or "").strip(SPACES) for cell in cells]
-    distinct = [word for word in dict.fromkeys(words) if word not in gaps.anywhere]
-    renamed = match_labels(distinct, column.labels)
-    labels = [*dict.fromkeys(renamed.get(word, word) for word in distinct)]
-    codes = {label: code for code, label in enumerate(labels)}
-    return Text(
-        np.array([-1 if w in gaps.anywhere else codes[renamed.get(w, w)] for w in words]), labels
-    )
+def _word(cell: Any) -> str:
+    if type(cell) in (str, int):
+        return str(cell).strip(SPACES)
+    if cell is None or (type(cell) is float and cell != cell):
+        return ""
+    raise _NotPlain
 
 
 def _number(cell: Any, column: Column, gaps: Gaps) -> float:

@@ -43,6 +43,11 @@ class Column:
     """The type that a target's labels had before they became text: "bytes" or "interval"."""
 
     @property
+    def convention(self) -> str | bool | None:
+        """The decimal mark, or whether the day is first."""
+        return self.decimal or self.day_first
+
+    @property
     def is_zoned(self) -> bool:
         """Whether a clock time in this column is another one in UTC."""
         return self.zone not in (None, "", "UTC", "Etc/UTC", "+00:00")

@@ -19,13 +19,8 @@ from fitrank.tables.options import ReadOptions, gaps_of, type_refusal
 from fitrank.tables.table import Column, Values
 
 _WORTH_THREADS = 100_000  # rows
-_STATED: Mapping[str | None, Mapping[str, Any]] = frozendict(
-    {
-        "decimal-point": {"decimal": "."},
-        "decimal-comma": {"decimal": ","},
-        "day-first": {"day_first": True},
-        "month-first": {"day_first": False},
-    }
+_STATED: Mapping[str | None, Any] = frozendict(
+    {"decimal-point": ".", "decimal-comma": ",", "day-first": True, "month-first": False}
 )
 
 
@@ -35,9 +30,9 @@ def tabulate(
     like: Sequence[Column] = (),
     ignore: Collection[str] = (),
     only: Collection[str] | None = None,
-    settled: Mapping[str, Column] = frozendict(),
+    settled: Mapping[str, Any] = frozendict(),
 ) -> tuple[Values, tuple[Column, ...], tuple[str, ...]]:
-    """The values, their columns and the notes. `settled` has the columns of earlier pieces."""
+    """The values, their columns and the notes. `settled` has earlier pieces' conventions."""
     for name, kind in options.types.items():
         if refusal := type_refusal(kind):
             raise ConfigError(f"{key(f'data.types.{name}')}: {refusal}")
@@ -49,25 +44,23 @@ def tabulate(
     typed_source = cells.typed and not all(map(is_text, cells.table.schema.types))
 
     def ask(name: str) -> Request:
-        is_target, earlier = name == options.target, settled.get(name, Column(name, "text"))
+        is_target, kind = name == options.target, options.types.get(name)
         own_name = cells.table.field(positions[name]).name
         is_mixed = own_name in cells.mixed
-        request = Request(
+        return Request(
             name,
             gaps_of(options.missing, is_target),
-            options.types.get(name),
+            kind,
             known.get(name),
             is_target,
             meant_as_text=(typed_source or (cells.typed and is_target)) and not is_mixed,
             escaped=cells.separator is not None,
-            decimal=earlier.decimal,
-            day_first=earlier.day_first,
+            convention=_STATED.get(kind, settled.get(name)),
             hint="." if is_mixed else None,
             is_fraction=own_name in cells.fractions,
             task=options.task,
             held_as=cells.held_as.get(own_name, ""),
         )
-        return replace(request, **_STATED.get(request.type, {}))
 
     context = copy_context()  # for the keys that messages name
 
@@ -84,7 +77,7 @@ def tabulate(
         with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
             outcomes = list(pool.map(attempt, requests))
     shown = [outcome.column for outcome in outcomes if isinstance(outcome, Typed)]
-    shown = [column for column in shown if column.decimal or column.day_first is not None]
+    shown = [column for column in shown if column.convention is not None]
     results = []
     for request, outcome in zip(requests, outcomes, strict=True):
         if isinstance(outcome, Ambiguous):

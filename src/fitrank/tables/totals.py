@@ -36,6 +36,7 @@ def drop_totals(
         labels = table[words[0]]
         if not is_text(labels.type) or matches(labels, rf"^\s*{re.escape(label)}\s*$").sum() > 1:
             continue
+        place = f"{cells.unit} {cells.lines[row]} ({quoted(label)})"
         numeric = [i for i, cell in enumerate(last) if looks_numeric(cell)]
         summaries = matches(labels, _SUMMARY)
         is_stray = label.lower() != "all" and not matches(labels[:row], r"\pL").any()
@@ -44,9 +45,9 @@ def drop_totals(
             sums = (_adds_up(table[i][row : row + 1], i, others, earlier()) for i in numeric)
             if is_stray or any(sums):
                 more = f", and {totals.sum() - 1:,} more like it" if totals.sum() > 1 else ""
-                note = f"Skipped the totals on {cells.place(row)} ({quoted(label)}){more}."
+                note = f"Skipped the totals on {place}{more}."
                 return replace(cells.keep(~totals), notes=(*cells.notes, note))
-        note = f"Kept {cells.place(row)} ({quoted(label)}) as data, since it does not add up."
+        note = f"Kept {place} as data, since it does not add up."
         return replace(cells, notes=(*cells.notes, note))
     return cells
 

@@ -5,22 +5,24 @@ import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from dataclasses import replace
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import limits
 from fitrank.tables.cells import Cells, quoted, spell
+from fitrank.tables.frames import from_objects
 from fitrank.tables.layout import SAMPLE_ROWS, find_layout
 from fitrank.tables.numbers import EXACT
 from fitrank.tables.unpacking import File
 
+_DAMAGE = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError)
 _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+[0-9]+:)([A-Z]{1,3})([0-9]{1,9})"')
 _STYLED_CELL = re.compile(rb'c r="([A-Z]{1,3})[0-9]+"[^>/]*? s="([0-9]+)"[^>/]*>\s*<[^/]')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>\s*<[^/]')
@@ -33,42 +35,31 @@ def read_workbook(file: File) -> Cells:
         with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             name, notes = _choose_sheet(book, file.options.sheet, source)
             sheet = _load(book, name)
-            rows = sheet.to_python(preserve_errors=True)
+            rows = [list(map(_value, row)) for row in sheet.to_python(preserve_errors=True)]
         percents = _percent_cells(file, name)
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        RuntimeError,
-        ValueError,
-        OverflowError,
-        KeyError,
-        ElementTree.ParseError,
-    ) as error:
+    except (*_DAMAGE, RuntimeError, ValueError, OverflowError, KeyError) as error:
         raise DataError(
             f"{source} is not an xlsx workbook, or is damaged ({error}). Save it again, or as CSV."
         ) from None
-    if not (layout := find_layout([list(map(_spell, row)) for row in rows[:SAMPLE_ROWS]])):
+    if not (layout := find_layout([list(map(spell, row)) for row in rows[:SAMPLE_ROWS]])):
         raise DataError(
             f"{source}: the sheet {quoted(name)} is empty. Name another in {key('data.sheet')}."
         )
-    body = rows[layout.start :]
-    top, left = sheet.start or (0, 0)
-    columns, mixed, fractions = [], set(), set()
-    for i, column_name in enumerate(layout.names):
-        column, is_mixed = _column([row[i] for row in body])
-        columns.append(column)
-        if is_mixed:
-            mixed.add(column_name)
-        if (n_percent := percents[left + i + 1]) and (
-            2 * n_percent > sum(type(row[i]) in (int, float) for row in body) > 0
-        ):
-            fractions.add(column_name)
-    first = top + 1
-    return Cells(
-        pa.table(columns, names=layout.names),
-        source,
-        np.arange(len(body)) + first + layout.start,
-        header=f"row {first + layout.header}",
+    body, (top, left) = rows[layout.start :], sheet.start or (0, 0)
+    columns = [[row[i] for row in body] for i in range(len(layout.names))]
+    lines = np.arange(len(body)) + top + 1 + layout.start
+    cells = from_objects(columns, layout.names, source, lines)
+    mixed, fractions = set(), set()
+    for number, (title, column) in enumerate(zip(layout.names, columns, strict=True), left + 1):
+        kinds = Counter(map(type, column))
+        if kinds[float] and title in cells.mixed:  # beside whole numbers, "1.234" is still open
+            mixed.add(title)
+        if 2 * percents[number] > kinds[int] + kinds[float] > 0:
+            fractions.add(title)
+    return replace(
+        cells,
+        typed=False,
+        header=f"row {top + 1 + layout.header}",
         mixed=frozenset(mixed),
         fractions=frozenset(fractions),
         notes=(*notes, *layout.notes),
@@ -108,30 +99,13 @@ def _load(book: Any, name: str) -> Any:
     return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _spell(value: Any) -> str:
-    return spell(getattr(value, "value", value))  # an error such as #DIV/0! is an object
-
-
-def _column(values: Sequence[Any]) -> tuple[pa.Array, bool]:
-    """The column, typed if its cells are of one type, and whether decimals stand among text."""
-    cells = [None if value == "" else value for value in values]
-    kinds = set(map(type, cells)) - {type(None)}
-    if kinds == {bool}:
-        return pa.array(cells, pa.bool_()), False
-    if kinds and kinds <= {int, float}:
-        numbers = np.array(cells, float)
-        filled = numbers[~np.isnan(numbers)]
-        whole = ((filled == np.round(filled)) & (np.abs(filled) < EXACT)).all()
-        return pa.array(numbers, from_pandas=True).cast(
-            pa.int64() if whole else pa.float64()
-        ), False
-    if kinds and kinds <= {date, datetime}:
-        moments = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
-        return pa.array(moments, pa.timestamp("us")), False
-    if kinds == {timedelta}:
-        return pa.array(cells, pa.duration("us")), False
-    has_decimals = any(type(value) is float and not value.is_integer() for value in values)
-    return pa.array(list(map(_spell, values)), pa.large_string()), has_decimals
+def _value(cell: Any) -> Any:
+    """A sheet does not tell 2 from 2.0, nor a day from its midnight."""
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) < EXACT else cell
+    if type(cell) is date:
+        return datetime.combine(cell, time())
+    return None if cell == "" else getattr(cell, "value", cell)  # #DIV/0! is an object
 
 
 def _percent_cells(file: File, sheet: str) -> Counter[int]:
