@@ -58,7 +58,7 @@ GUIDE = {
 
 
 def test_the_figures_in_the_guide_are_what_the_metrics_give():
-    guide, checked = (DOCS / "choosing-a-metric.md").read_text("utf-8"), []
+    guide, checked = (DOCS / "metrics.md").read_text("utf-8"), []
     for table in re.findall(r"^\| Model .*?\n\n", guide, re.MULTILINE | re.DOTALL):
         head, _, *rows = (
             [c.strip(" `") for c in x.split("|")[1:-1]] for x in table.strip().split("\n")
