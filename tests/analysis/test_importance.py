@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from report import cases
 from report.cases import case
@@ -35,10 +36,18 @@ def test_the_standard_error_is_about_the_spread_over_new_samples():
     assert errors.mean() == pytest.approx(losses.std(), rel=0.4)
 
 
-def test_smaller_batches_give_the_same_figures(monkeypatch):
-    whole = measure(100)[0]
-    monkeypatch.setattr("fitrank.analysis.importance._CELLS_A_CALL", 1700)
-    assert np.array([*measure(100)[0].values()]) == pytest.approx(np.array([*whole.values()]))
+def test_a_table_too_wide_for_one_call_gives_each_column_its_own_figure():
+    rows = np.random.default_rng(0).normal(size=(400, 120))
+    slopes, calls = np.arange(120) % 3, []
+
+    def predict(frame):
+        calls.append(len(frame))
+        return Output(frame.to_numpy() @ slopes)
+
+    truth = Truth(rows @ slopes)
+    found, _ = explain_columns(predict, Rule(), pd.DataFrame(rows), truth, RMSE, 0, 0.0)
+    assert len(calls) > 3
+    assert [loss for loss, _ in found.values()] == pytest.approx(slopes * 2**0.5, 0.2, 1e-9)
 
 
 def test_a_loss_is_positive_whichever_way_the_metric_points():

@@ -1,8 +1,7 @@
 """What a model gets wrong, for which rows, and which columns move it."""
 
+lazy from fitrank.analysis.columns import ColumnEffect, effort, explain_columns
 lazy from fitrank.analysis.dividing import greatest
-lazy from fitrank.analysis.effects import ColumnEffect, explain_columns
-lazy from fitrank.analysis.importance import effort
 lazy from fitrank.analysis.mistakes import (
     Errors,
     Stops,
