@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fitrank.cli.explain import explain, list_metrics
+from fitrank.cli import invoke
 from fitrank.metrics import all_metrics
 from fitrank.systems import score
 
@@ -13,17 +13,17 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_list_and_explain_cover_every_metric(capsys):
-    list_metrics(None)
+    invoke(["list", "metrics"])
     listed = capsys.readouterr().out.split()
     for metric in all_metrics():
         assert metric.pattern in listed
         for name in (metric.name, metric.pattern):
-            explain(name)
+            invoke(["explain", name])
             assert metric.trap in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_task_filters_the_list(capsys):
-    list_metrics("regression")
+    invoke(["list", "metrics", "--task", "regression"])
     listed = set(capsys.readouterr().out.split())
     assert {"max_error", "cost"} <= listed
     assert not {"f1", "wer"} & listed
@@ -31,9 +31,10 @@ def test_a_task_filters_the_list(capsys):
 
 def test_explaining_and_scoring_arrays_import_nothing_heavy():
     script = (
-        "import sys, fitrank.cli.score; from fitrank.cli.explain import explain; explain('f1')\n"
-        "from fitrank import score; score('roc_auc', [0, 1], [0.2, 0.7])\n"
-        "assert not {'sklearn', 'scipy', 'pandas', 'pydantic', 'PIL'} & set(sys.modules)"
+        "import sys, fitrank; fitrank.score('roc_auc', [0, 1], [0.2, 0.7])\n"
+        "assert 'pydantic' not in sys.modules\n"  # Typer needs it
+        "from fitrank.cli import invoke; invoke(['explain', 'f1'])\n"
+        "assert not {'sklearn', 'scipy', 'pandas', 'PIL'} & set(sys.modules)"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")

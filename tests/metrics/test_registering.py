@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics as sk
 
 from fitrank import Benchmark
-from fitrank.cli.explain import explain, list_metrics
+from fitrank.cli import invoke
 from fitrank.decisions import Policy, fit_rule
 from fitrank.errors import ConfigError, DataError
 from fitrank.metrics import Output, Truth, get_metric, register_metric
@@ -90,9 +90,9 @@ def test_an_own_metric_can_be_of_another_field():
 
 def test_an_own_metric_is_listed_and_explained(capsys):
     register_metric("own", own_f1, trap="It is mine.")
-    list_metrics("classification")
+    invoke(["list", "metrics", "--task", "classification"])
     assert "Twice the hits" in capsys.readouterr().out
-    explain("own")
+    invoke(["explain", "own"])
     assert "It is mine." in capsys.readouterr().out
 
 

@@ -3,8 +3,7 @@
 lazy from fitrank.metrics.advice import MISTAKES, Advice, advise, refusal
 lazy from fitrank.metrics.catalogue import _METRICS, BUILT_IN, all_metrics, get_metric
 lazy from fitrank.metrics.custom import register_metric
-lazy from fitrank.metrics.declaration import Domain, Metric, Needs, Unscorable
-lazy from fitrank.metrics.describing import explanation, metrics_for
+lazy from fitrank.metrics.declaration import FIELDS, Domain, Metric, Needs, Unscorable
 lazy from fitrank.metrics.detection import Box
 lazy from fitrank.metrics.forecasts import naive_errors
 lazy from fitrank.metrics.images import Picture

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, cast
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
@@ -11,39 +11,15 @@ from fitrank.errors import ConfigError, FitRankError, key
 from fitrank.metrics.inputs import Output, Statistic, Truth
 
 Task = Literal["classification", "regression"]
-Needs = Literal[
-    "labels",
-    "scores",
-    "probabilities",
-    "numbers",
-    "rankings",
-    "transcripts",
-    "translations",
-    "log_probabilities",
-    "ratings",
-    "regions",
-    "detections",
-    "images",
-    "class_probabilities",
-    "features",
-]
+_OfClasses = Literal["labels", "scores", "probabilities"]
+_OfText = Literal["transcripts", "translations", "log_probabilities", "ratings"]
+_OfVision = Literal["regions", "detections", "images", "class_probabilities", "features"]
+Needs = Literal[_OfClasses, "numbers", "rankings", _OfText, _OfVision]
 FIELDS: frozendict[Needs, str] = frozendict(
-    {
-        "labels": "classification",
-        "scores": "classification",
-        "probabilities": "classification",
-        "numbers": "regression",
-        "rankings": "search",
-        "transcripts": "text",
-        "translations": "text",
-        "log_probabilities": "text",
-        "ratings": "text",
-        "regions": "vision",
-        "detections": "vision",
-        "images": "vision",
-        "class_probabilities": "vision",
-        "features": "vision",
-    }
+    dict.fromkeys(get_args(_OfClasses), "classification")
+    | {"numbers": "regression", "rankings": "search"}
+    | dict.fromkeys(get_args(_OfText), "text")
+    | dict.fromkeys(get_args(_OfVision), "vision")
 )
 TABLE_TASKS: tuple[Task, ...] = ("classification", "regression")
 
