@@ -2,13 +2,15 @@
 
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 from report import cases
 from report.cases import COSTS, case
 
-from fitrank.report import figure
+from fitrank.report import figure, summary
 
 
 def first_screen(folder):
@@ -57,6 +59,7 @@ def test_a_gain_that_new_groups_would_not_see_is_not_called_clear(tmp_path):
     said = first_screen(folder)
     assert re.search(r'Likely [\d.]+ to [\d.]+ for a new "person"', said)
     assert "for rows like these" in said and "Not proven" in said
+    assert re.search("could be chance|not expected to do better", " ".join(repr(results).split()))
     assert "expect more mistakes than these" in (folder / "report.html").read_text(encoding="utf-8")
 
 
@@ -69,6 +72,18 @@ def test_a_forecast_is_set_against_the_naive_one_and_not_the_mean(tmp_path):
     naive = figure(scores["seasonal_naive"], results.verdict().expected.value)
     said = first_screen(results.export(tmp_path / "run"))
     assert f"Without a model {naive} Repeating the last season." in said
+    true, predicted = (line.get_ydata() for line in results.plot("over_time").axes[0].lines)
+    answers = results.oof_predictions().sort_index()
+    assert true == pytest.approx(y[answers.index]) and predicted == pytest.approx(answers)
+
+
+def test_the_terminal_too_says_when_the_naive_forecast_is_tied():
+    frame = pd.DataFrame({"day": pd.date_range("2000-01-01", periods=120, freq="MS")})
+    y = 100 + 30 * np.sin(np.arange(120) * np.pi / 6) + np.random.default_rng(0).normal(size=120)
+    results = cases.run(frame, y, ["seasonal_trend", "seasonal_naive"], time="day")
+    run = results._run
+    tied = replace(run, verdict=replace(run.verdict, tied=("seasonal_trend", "seasonal_naive")))
+    assert "and the gain over that could be chance." in " ".join(summary(tied).split())
 
 
 def test_a_limit_is_stated(tmp_path):

@@ -15,7 +15,7 @@ from report import cases
 from report.cases import NAMES, case
 
 from fitrank import register_metric
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 from fitrank.config import load_config
 from fitrank.metrics import _METRICS
 from fitrank.predictor import checksums
@@ -145,7 +145,7 @@ def test_the_report_can_be_turned_off(tmp_path):
 def test_the_page_needs_no_matplotlib(exported, tmp_path):
     folder = shutil.copytree(exported("two"), tmp_path / "run")
     code = (
-        "import sys; from fitrank.cli.main import invoke;"
+        "import sys; from fitrank.cli import invoke;"
         "sys.exit(invoke(sys.argv[1:]) or 'matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, "report", folder], check=True)

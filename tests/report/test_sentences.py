@@ -1,5 +1,6 @@
 """What the summary says is true of the run."""
 
+import re
 from dataclasses import replace
 
 import generated
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from fitrank.ranking import OUT_OF_TIME
-from fitrank.report.sentences import headline
+from fitrank.report import summary
 from fitrank.runs import conclude
 
 LINEAR = {"name": "logistic_regression", "params": {"C": [1]}}
@@ -42,7 +43,8 @@ def test_a_candidate_that_ran_out_of_time_is_not_said_to_be_behind(raced):
     winner, loser = run.candidates
     late = replace(loser.settings[1], output=None, fit_s=(), error=OUT_OF_TIME)
     loser = replace(loser, settings=(loser.settings[0], late))
-    text = " ".join(headline(conclude(run.scoring, run.data, (winner, loser), run.refits, ())))
+    concluded = conclude(run.scoring, run.data, (winner, loser), run.refits, ())
+    text = " ".join(summary(concluded).split())
     assert "Time ran out for decision_tree" in text and "behind" not in text
 
 
@@ -89,3 +91,8 @@ def test_a_changed_metric_stays_marked_until_the_first_one_is_back(raced):
 
     changed = raced.rerank("mae")
     assert marked(changed.rerank("mae")) and not marked(changed.rerank("rmse"))
+
+
+def test_the_leaderboard_shows_first_the_parameter_that_was_searched():
+    tree = {"name": "decision_tree", "params": {"ccp_alpha": [0], "max_depth": [2, 3]}}
+    assert re.search(r"max_depth=\d ccp_alpha=0", repr(generated.run(generated.numbers(), [tree])))

@@ -120,9 +120,10 @@ def cell_prices(truth: Truth) -> dict[str, np.ndarray]:
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """A regression's first repeat. `rows` are positions in the table."""
+    """A regression's first repeat. `rows` are positions in the table, and `units` may be times."""
 
     rows: np.ndarray
+    units: np.ndarray
     true: np.ndarray
     predicted: np.ndarray
     weight: np.ndarray
@@ -130,9 +131,8 @@ class Errors:
     @staticmethod
     def of(validation: Validation, output: Output) -> Errors:
         first = validation.first(validation.per_repeat)
-        truth = first.truth
-        weight = row_weights(truth)
-        errors = Errors(first.rows, truth.values, output.predicted[: len(truth)], weight)
+        true, weight = first.truth.values, row_weights(first.truth)
+        errors = Errors(first.rows, first.units, true, output.predicted[: len(true)], weight)
         return errors.take(weight > 0)
 
     @property
@@ -158,3 +158,9 @@ class Errors:
         bins = edges.searchsorted(self.predicted)
         _, predicted, residuals = bin_means(bins, self.weight, self.predicted, self.residuals)
         return predicted, residuals
+
+    def over_time(self, most: int) -> list[np.ndarray]:
+        """The mean time, truth and prediction at each time, or in `most` stretches of them."""
+        steps = self.units - self.units.min()
+        bins = steps // (steps.max() // most + 1)
+        return list(bin_means(bins, self.weight, steps + 1, self.true, self.predicted)[1:])

@@ -10,11 +10,10 @@ lazy from fitrank.report.charts import (
     Series,
     Strip,
     Strips,
-    clipped,
 )
 lazy from fitrank.report.figures import draw
 lazy from fitrank.report.html import render
 lazy from fitrank.report.progress import progress_bar
 lazy from fitrank.report.run_page import charts_by_name, notebook_html, write_report
-lazy from fitrank.report.sentences import figure, span
-lazy from fitrank.report.terminal import summary, wrapped
+lazy from fitrank.report.terminal import summary
+lazy from fitrank.report.text import clipped, figure, span, wrapped

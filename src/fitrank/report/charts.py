@@ -6,8 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from fitrank.errors import printable
-
 type Numbers = Sequence[float] | np.ndarray
 Tone = Literal["blue", "orange", "green", "red", "purple", "sky", "black", "grey"]
 
@@ -154,11 +152,3 @@ class Section:
     notes: Sequence[str] = ()
     more: Sequence[Chart] = ()
     findings: Sequence[str] = ()
-
-
-def clipped(text: object, width: int = 80) -> str:
-    """A user's name or label on one line, shortened in the middle: names often differ at an end."""
-    shown = printable(str(text), keep="\u200c\u200d")
-    if len(shown) <= width:
-        return shown
-    return f"{shown[: width - width // 3 - 1]}…{shown[-(width // 3) :]}"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fitrank.analysis import ColumnEffect, effort, greatest
-from fitrank.report.charts import Axis, Chart, Grid, Guide, Section, Strip, Strips, clipped
+from fitrank.report.charts import Axis, Chart, Grid, Guide, Section, Strip, Strips
 from fitrank.report.mistake_charts import class_names
-from fitrank.report.sentences import figure
+from fitrank.report.text import clipped, figure
 from fitrank.runs import Run
 
 _MOST_COLUMNS, _MOST_CLASSES = 20, 4

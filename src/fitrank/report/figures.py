@@ -13,8 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 
-from fitrank.report.charts import COLOURS, DASHES, Chart, Grid, Plot, Strips, Tone, clipped
+from fitrank.report.charts import COLOURS, DASHES, Chart, Grid, Plot, Strips, Tone
 from fitrank.report.scales import Scale, x_scale, y_scale
+from fitrank.report.text import clipped
 
 _WIDTH, _ROW = 7.5, 0.28
 # matplotlib's own font has no Chinese, Japanese, Korean or Indic letters.

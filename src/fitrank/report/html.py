@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fitrank.report import charts, scales
-from fitrank.report.sentences import figure, span
+from fitrank.report.text import clipped, figure, span
 
 
 @cache
@@ -24,7 +24,7 @@ def _environment() -> Environment:
     )
     environment.globals |= {"colours": charts.COLOURS, "dashes": charts.DASHES, "zip": zip}
     environment.globals |= {f.__name__: f for f in (scales.x_scale, scales.y_scale)}
-    environment.filters |= {"figure": figure, "span": span, "clipped": charts.clipped}
+    environment.filters |= {"figure": figure, "span": span, "clipped": clipped}
     environment.filters |= {"kind": lambda chart: type(chart).__name__.lower(), "path": _path}
     environment.filters["breakable"] = _breakable
     return environment
@@ -36,7 +36,7 @@ def _path(points: Any) -> str:
 
 def _breakable(text: str) -> Markup:
     """A name that a narrow table may wrap after _ or +, and within a very long word."""
-    return Markup("<wbr>").join(re.findall(r"[^\s_+]{1,14}[\s_+]?|[\s_+]", charts.clipped(text)))
+    return Markup("<wbr>").join(re.findall(r"[^\s_+]{1,14}[\s_+]?|[\s_+]", clipped(text)))
 
 
 def render(template: str, /, **values: Any) -> str:

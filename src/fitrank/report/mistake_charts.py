@@ -4,13 +4,14 @@ import numpy as np
 
 from fitrank.analysis import Errors, class_rates, confusion, greatest, pooled
 from fitrank.decisions import share
-from fitrank.report.charts import Axis, Chart, Grid, Plot, Section, Series, clipped
-from fitrank.report.sentences import figure
+from fitrank.report.charts import Axis, Chart, Grid, Plot, Section, Series
+from fitrank.report.sentences import promises_harder_rows
+from fitrank.report.text import amount, clipped, figure, price, rate
 from fitrank.runs import Run
 
 _MOST_IN_MATRIX, _MOST_CLASSES = 10, 30
 _LONGEST_HEADER = 30
-_MOST_POINTS, _LARGEST = 1500, 10
+_MOST_POINTS, _MOST_TIMES, _LARGEST = 1500, 200, 10
 
 
 def mistakes_section(run: Run) -> Section:
@@ -39,27 +40,8 @@ def mistakes_section(run: Run) -> Section:
     return Section("Mistakes", charts, notes)
 
 
-def promises_harder_rows(run: Run) -> bool:
-    """Whether the expected score is for new groups or later times, which the folds are not."""
-    scenarios = run.verdict.scenarios
-    return bool(scenarios) and scenarios[0].score != run.verdict.expected
-
-
 def class_names(run: Run) -> list[str]:
     return [clipped(label, 40) for label in run.scoring.target.classes.tolist()]
-
-
-def amount(rows: float) -> str:
-    """A count, which weights and repeats can make a fraction."""
-    return f"{rows:,.0f}" if rows >= 10 or rows == round(rows) else f"{rows:.2g}"
-
-
-def price(value: float) -> str:
-    return f"{value:,.10g}"
-
-
-def rate(value: float) -> str:
-    return "–" if np.isnan(value) else figure(value, 0.5)
 
 
 def _matrix(matrix: np.ndarray, names: list[str]) -> Grid:
@@ -148,7 +130,21 @@ def _numbers(run: Run, errors: Errors) -> list[Chart]:
             Series("Mean residual", *errors.trend(), "red"),
         ],
     )
-    return [against_true, residuals, _largest(errors.largest(_LARGEST))]
+    charts = [against_true, residuals, _largest(errors.largest(_LARGEST))]
+    return [_over_time(errors, target), *charts] if scoring.splits.ordered else charts
+
+
+def _over_time(errors: Errors, target: str) -> Plot:
+    times, true, predicted = errors.over_time(_MOST_TIMES)
+    return Plot(
+        "over_time",
+        "Over time",
+        "Each stretch was predicted from the rows before it; where the lines part, the model "
+        "missed a season or a trend.",
+        Axis("The table's times in order, from the first that was predicted"),
+        Axis(f"Mean {target}"),
+        [Series("True", times, true), Series("Predicted", times, predicted, "orange")],
+    )
 
 
 def _largest(errors: Errors) -> Grid:

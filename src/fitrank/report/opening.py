@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fitrank.decisions import Constraint
-from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone, clipped
-from fitrank.report.mistake_charts import class_names, promises_harder_rows
+from fitrank.report.charts import Axis, Guide, Strip, Strips, Tone
+from fitrank.report.mistake_charts import class_names
 from fitrank.report.prices import prices_in_words
 from fitrank.report.sentences import (
     baseline_in_words,
+    beats_rival,
     caveats,
-    figure,
-    listed,
+    found,
+    leak,
+    promises_harder_rows,
     rival_of,
     rows_in_words,
 )
+from fitrank.report.text import clipped, figure, listed
 from fitrank.runs import Run
 
 type Tile = tuple[str, str, str]
@@ -42,7 +45,7 @@ class Opening:
 
 def opening(run: Run) -> Opening:
     metric, target = run.scoring.metric, clipped(run.scoring.target.name)
-    members, proven = run.saved.predictions.members, _beats_rival(run)
+    members, proven = run.saved.predictions.members, beats_rival(run)
     model = f"a blend of {len(members)} models" if members else run.saved.label
     tone, word, reason = _confidence(run)
     title = f"Use {model} to predict “{target}”"
@@ -61,22 +64,6 @@ def opening(run: Run) -> Opening:
         caveats=caveats(run),
         legend=" ".join(filter(None, [meaning, better, "Ranges are 95% intervals."])),
     )
-
-
-def _found(run: Run, code: str) -> bool:
-    return any(finding.code == code for finding in run.verdict.findings)
-
-
-def _beats_rival(run: Run) -> bool:
-    """The finding judges rows like the folds'. On harder ones, the whole interval must be ahead."""
-    rival, expected, sign = rival_of(run), run.verdict.expected, run.scoring.metric.sign
-    if _found(run, "no-better-than-baseline") or (rival and rival.label in run.verdict.tied):
-        return False
-    if not rival or rival.score is None:
-        return True
-    harder = promises_harder_rows(run) or run.scoring.splits.ordered
-    scores = (expected.low, expected.high) if harder else (expected.value,)
-    return all(sign * (score - rival.score) > 0 for score in scores)
 
 
 def _place(run: Run, subject: str) -> Iterator[str]:
@@ -119,7 +106,7 @@ def _figures(run: Run) -> Iterator[Tile]:
     rows = next((rows_in_words(each) for each in kinds if each.score == expected), "on new rows")
     reach = f"Likely {low} to {high} {rows}." if low != high else f"That is {rows}."
     name = "cost a row" if metric.needs_costs else metric.name.replace("_", " ")
-    name = re.sub(r"\b(roc|auc|f1|r2|wape|mase)\b", lambda found: found[0].upper(), name)
+    name = re.sub(r"\b(roc|auc|f1|r2|wape|mase)\b", lambda word: word[0].upper(), name)
     yield f"Expected {name}", value, reach
     if rival and rival.score is not None:
         told = f"{baseline_in_words(run, rival.label)}."
@@ -135,7 +122,7 @@ def _figures(run: Run) -> Iterator[Tile]:
 
 def _confidence(run: Run) -> tuple[Tone, str, str]:
     """The gravest doubt speaks."""
-    if not _beats_rival(run):
+    if not beats_rival(run):
         return "red", "Not proven", "Any gain over using no model could be chance."
     if not run.scoring.metric.resamplable:
         return "orange", "Not measured", "This metric has no intervals."
@@ -143,15 +130,9 @@ def _confidence(run: Run) -> tuple[Tone, str, str]:
         return "orange", "Check first", "The limit that was set is out of reach."
     if any(each.score is None and each.kind != "without" for each in run.verdict.scenarios):
         return "orange", "Check first", "It could not be scored on every kind of new row."
-    if _found(run, "test-gap") or _found(run, "metric-fooled") or _leaks(run):
+    if found(run, "test-gap", "metric-fooled") or any(leak(run)):
         return "orange", "Check first", "A finding below puts the figure in doubt."
     return "green", "A clear gain", "The lead over using no model is beyond chance."
-
-
-def _leaks(run: Run) -> bool:
-    used = {column.name for column in run.data.inputs}
-    findings = run.verdict.findings
-    return any(each.code == "target-leak" and used & set(each.columns) for each in findings)
 
 
 def _test(run: Run) -> Iterator[str]:
@@ -159,8 +140,8 @@ def _test(run: Run) -> Iterator[str]:
     if test is None or promises_harder_rows(run):
         return
     check = f"A check on {len(run.scoring.splits.test):,} held-back rows"
-    if test.low <= expected.high and expected.low <= test.high and not _found(run, "test-gap"):
-        yield f"{check} agrees."
+    if test.low <= expected.high and expected.low <= test.high and not found(run, "test-gap"):
+        yield f"{check} agrees with the expected figure."
     else:
         yield f"{check} gave {figure(test.value, expected.value)}."
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from fitrank.analysis import Stops, cell_prices
 from fitrank.decisions import CELLS, ColumnCost, Constraint
-from fitrank.report.charts import clipped
-from fitrank.report.mistake_charts import amount, class_names, price, rate
-from fitrank.report.sentences import figure, listed
+from fitrank.report.mistake_charts import class_names
+from fitrank.report.text import amount, clipped, figure, listed, price, rate
 from fitrank.runs import Run
 
 _NAMES = frozendict(

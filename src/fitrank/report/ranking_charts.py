@@ -9,7 +9,7 @@ from fitrank.analysis import parameter_scores
 from fitrank.metrics import Metric
 from fitrank.ranking import Entry
 from fitrank.report.charts import Axis, Grid, Guide, Numbers, Section, Strip, Strips, Tone
-from fitrank.report.sentences import figure, span
+from fitrank.report.text import figure, span
 from fitrank.runs import Row, Run, plain_params, row_label
 
 MOST_CANDIDATES = 60

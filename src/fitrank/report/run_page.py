@@ -57,7 +57,7 @@ def report_page(run: Run, metadata: dict[str, Any]) -> str:
         run=run,
         scoring=run.scoring,
         opening=opening(run),
-        verdict=[" ".join(headline(run)), *details(run)],
+        verdict=[headline(run), *details(run)],
         troubles=list(troubles(run.leaderboard))[:MOST_CANDIDATES],
         board=board(run, len(shown)),
         notes=by_message((row["notes"], row_label(row)) for row in shown if row["notes"]),
@@ -90,8 +90,8 @@ def _sections(run: Run, stops: Stops | None) -> list[Section]:
 
 
 def notebook_html(run: Run) -> str:
-    paragraphs = [*troubles(run.leaderboard), *cautions(run)]
-    paragraphs += [" ".join(headline(run)), " ".join(details(run))]
+    paragraphs = [*troubles(run.leaderboard), *cautions(run), headline(run), *details(run)]
     paragraphs += [f"[{finding.code}] {finding.message}" for finding in run.verdict.findings]
-    shown, choices = filter(None, paragraphs), run.data.choices
-    return render("notebook.html", board=board(run), paragraphs=shown, choices=choices)
+    return render(
+        "notebook.html", board=board(run), paragraphs=paragraphs, choices=run.data.choices
+    )

@@ -1,16 +1,14 @@
 """The verdict in plain words, for the terminal, the notebook and the page alike."""
 
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
-from itertools import accumulate, pairwise
-from math import floor, isfinite, log10
+from collections.abc import Iterator
+from itertools import accumulate, chain, pairwise
 
 from fitrank.decisions import Constraint, Outcome
 from fitrank.errors import key
-from fitrank.ranking import BLEND, Entry, Interval
+from fitrank.ranking import BLEND, Entry
+from fitrank.report.text import figure, listed, span
 from fitrank.runs import Run, ScenarioScore, row_label
 
-_MOST_NAMED = 4
 _NAIVE = {"last_value": "Repeating the last value", "seasonal_naive": "Repeating the last season"}
 _LAZY = {
     **_NAIVE,
@@ -25,41 +23,23 @@ _LAZY = {
 }
 
 
-def figure(value: float, like: float | None = None) -> str:
-    """About four significant digits. Figures `like` the same value get the same decimals."""
-    size = abs(value if like is None else like)
-    if not isfinite(value) or not 1e-5 < (size or 1) < 1e12 or abs(value) > 1e12:
-        return f"{value:.3g}"
-    magnitude = floor(log10(size or 1))
-    # By way of twelve digits, so that float noise cannot round one figure two ways.
-    return f"{Decimal(f'{value:.12g}'):z,.{max(0, 3 - magnitude - (magnitude < 0))}f}"
-
-
-def span(interval: Interval, like: float | None = None) -> str:
-    value, low, high = (figure(x, like or interval.value) for x in vars(interval).values())
-    return value if interval.low == interval.high else f"{value} ({low} to {high})"
-
-
-def headline(run: Run) -> list[str]:
+def headline(run: Run) -> str:
     """Who won and what to expect. A suspected leak comes before the expected score."""
-    return [*_ranking(run), *_leak(run), *_expectation(run), *_baseline(run), *run.verdict.notes]
+    return " ".join(
+        chain(_ranking(run), leak(run), _expectation(run), _baseline(run), run.verdict.notes)
+    )
 
 
 def details(run: Run) -> list[str]:
-    """The decision, the other model on offer, and what would change the winner."""
-    return [*_decision(run), *_blend(run), *_other_model(run), *_alternatives(run)]
+    """Paragraphs on the decision, and on the other models and what would make them win."""
+    others = [*_blend(run), *_other_model(run), *_alternatives(run)]
+    return list(filter(None, map(" ".join, (_decision(run), others))))
 
 
 def caveats(run: Run) -> list[str]:
     """What nobody who reads the expected score should miss."""
     compared = _expectation(run) if len(run.verdict.scenarios) > 1 else ()
-    return [*_leak(run), *compared, *run.verdict.notes]
-
-
-def listed(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return [*leak(run), *compared, *run.verdict.notes]
 
 
 def _scores(run: Run, status: str) -> dict[str, float]:
@@ -89,7 +69,7 @@ def _ranking(run: Run) -> Iterator[str]:
     if verdict.saved != verdict.winner:
         yield f"Take {verdict.saved}, which is simpler: it is saved, and the figures are its own."
     elif verdict.recommended != verdict.winner:
-        yield f"The saved model is {verdict.saved}, and the figures are its own."
+        yield f"The saved model is {verdict.saved}."
     yield from _dropped(run)
 
 
@@ -135,7 +115,11 @@ def _blend(run: Run) -> Iterator[str]:
         yield f"{singles[0]} alone is tied with it, and takes {alone}; the blend takes {whole}."
 
 
-def _leak(run: Run) -> Iterator[str]:
+def found(run: Run, *codes: str) -> bool:
+    return any(finding.code in codes for finding in run.verdict.findings)
+
+
+def leak(run: Run) -> Iterator[str]:
     used = {column.name for column in run.data.inputs}
     leaks = (finding for finding in run.verdict.findings if finding.code == "target-leak")
     if names := [f'"{name}"' for finding in leaks for name in finding.columns if name in used]:
@@ -192,16 +176,36 @@ def rival_of(run: Run) -> Entry | None:
     return max(rivals, key=lambda each: sign * (each.score or 0), default=None)
 
 
+def promises_harder_rows(run: Run) -> bool:
+    """Whether the expected score is for new groups or later times, which the folds are not."""
+    scenarios = run.verdict.scenarios
+    return bool(scenarios) and scenarios[0].score != run.verdict.expected
+
+
+def beats_rival(run: Run) -> bool:
+    """The finding judges rows like the folds'. On harder ones, the whole interval must be ahead."""
+    rival, expected, sign = rival_of(run), run.verdict.expected, run.scoring.metric.sign
+    if found(run, "no-better-than-baseline") or (rival and rival.label in run.verdict.tied):
+        return False
+    if not rival or rival.score is None:
+        return True
+    harder = promises_harder_rows(run) or run.scoring.splits.ordered
+    scores = (expected.low, expected.high) if harder else (expected.value,)
+    return all(sign * (score - rival.score) > 0 for score in scores)
+
+
 def _baseline(run: Run) -> Iterator[str]:
     verdict = run.verdict
     if (entry := rival_of(run)) and (score := entry.score) is not None:
         lazy = (
             f"{baseline_in_words(run, entry.label)} scores {figure(score, verdict.expected.value)}"
         )
-        if any(finding.code == "no-better-than-baseline" for finding in verdict.findings):
+        if found(run, "no-better-than-baseline"):
             lazy += ", and no model is clearly better"
         elif run.scoring.metric.sign * (verdict.expected.value - score) <= 0:
             lazy += f", and {verdict.saved} is not expected to do better"
+        elif not beats_rival(run):
+            lazy += ", and the gain over that could be chance"
         yield f"{lazy}."
 
 

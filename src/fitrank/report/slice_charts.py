@@ -6,10 +6,10 @@ from itertools import groupby
 
 from fitrank.analysis import FEWEST_ROWS, RATES, Slice
 from fitrank.data import row_count
-from fitrank.report.charts import Chart, Grid, Guide, Section, Strip, Strips, clipped
+from fitrank.report.charts import Chart, Grid, Guide, Section, Strip, Strips
 from fitrank.report.mistake_charts import class_names
 from fitrank.report.ranking_charts import score_axis
-from fitrank.report.sentences import figure, span
+from fitrank.report.text import clipped, figure, span
 from fitrank.runs import Run
 
 _MOST_GAPS = 8

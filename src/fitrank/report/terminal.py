@@ -1,15 +1,14 @@
 """A run as plain text, within 100 columns."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
-from fitrank.errors import printable
 from fitrank.ranking import Dropped
-from fitrank.report.sentences import details, figure, headline
-from fitrank.runs import Row, Run, row_label
+from fitrank.report.sentences import details, headline
+from fitrank.report.text import WIDTH, figure, wrapped
+from fitrank.runs import Row, Run, plain_params, row_label
 
-WIDTH = 100
 _LONGEST_LABEL = 42
 _GAP = "  "
 
@@ -20,16 +19,10 @@ def summary(run: Run) -> str:
     blocks = [
         "\n".join(_leaderboard(board(run))),
         "\n".join(wrapped(line, "  ") for line in (*troubles(run.leaderboard), *cautions(run))),
-        wrapped(" ".join(headline(run))),
-        wrapped(" ".join(details(run))),
+        *map(wrapped, (headline(run), *details(run))),
         "\n".join(findings),
     ]
     return "\n\n".join(filter(None, blocks))
-
-
-def wrapped(text: str, indent: str = "") -> str:
-    """Control characters in a user's labels must not reach a terminal."""
-    return textwrap.fill(printable(text), WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,7 @@ def board(run: Run, most: int | None = None) -> Board:
         (">", "std", figures("cv_std")),
         (">", "test", figures(f"test_{metric}")),
         (">", "fit s", [f"{row['fit_s']:.2f}" if row["fit_s"] else "" for row in rows]),
-        ("<", "best setting", [early.get(row_label(row)) or _setting(row) for row in rows]),
+        ("<", "best setting", [early.get(row_label(row)) or _setting(run, row) for row in rows]),
         strict=True,
     )
     folds, better = len(scoring.splits.folds), scoring.metric.better
@@ -81,9 +74,13 @@ def _state(row: Row) -> str:
     return "tied" if row["tied"] and row["rank"] > 1 else row["status"].removeprefix("ok")
 
 
-def _setting(row: Row) -> str:
+def _setting(run: Run, row: Row) -> str:
+    """What the search chose comes before what every setting had, since the line may be cut."""
+    tried = [each.settings for each in run.candidates if each.label == row_label(row)]
+    params = [plain_params(setting.params) for setting in chain(*tried)]
+    pairs = list((row["best_params"] or {}).items())
+    pairs.sort(key=lambda pair: all(each.get(pair[0]) == pair[1] for each in params))
     # A float stays one: max_features=1.0 is every column, and max_features=1 is a single one.
-    pairs = (row["best_params"] or {}).items()
     return " ".join(
         f"{k}={float(f'{v:.3g}')}" if isinstance(v, float) else f"{k}={v}" for k, v in pairs
     )
