@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import fitrank
 from fitrank import ConfigError, DataError, compare_models
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 from fitrank.metrics import _METRICS
 
 LINEAR = {"name": "logistic_regression", "params": {"C": [1]}}
@@ -127,7 +127,7 @@ def test_every_command_reads_a_query_of_a_database(runs, tmp_path, capsys):
     assert "200 rows" in capsys.readouterr().out
     guesses = ["--query", "select y as prediction from new limit 200"]
     assert invoke(["score", file, file, *rows, *guesses, "--target", "y", "-m", "accuracy"]) == 0
-    assert "scores accuracy 1 " in capsys.readouterr().out
+    assert "scores accuracy 1.000 " in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

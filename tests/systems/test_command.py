@@ -1,23 +1,18 @@
 import csv
+import io
 import json
 import re
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from typer.testing import CliRunner
 
-from fitrank.cli.console import start_logging
-from fitrank.cli.score import score
-from fitrank.errors import ConfigError, DataError, FitRankError
-from fitrank.systems import api
-
-APP = typer.Typer()
-APP.command()(score)
+from fitrank import FitRankError, score
+from fitrank.cli import invoke
 
 
 @pytest.fixture(autouse=True)
@@ -25,12 +20,23 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def invoked(command, *paths):
+    """The exit code, the folder, and what was printed."""
+    out = Path(f"out{len(list(Path().glob('out*')))}")
+    with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+        code = invoke(["score", *map(str, paths), *command.split(), "--out", str(out)])
+    return code, out, printed.getvalue()
+
+
+def refused(command, message, codes=(2,)):
+    code, _, printed = invoked(command)
+    assert code in codes and re.search(message, printed), printed
+
+
 def run(command, *paths):
     """The leaderboard's rows, the verdict, and what was printed."""
-    out = Path(f"out{len(list(Path().glob('out*')))}")
-    arguments = [*map(str, paths), *command.split(), "--out", str(out)]
-    start_logging()
-    printed = CliRunner().invoke(APP, arguments, catch_exceptions=False).output
+    code, out, printed = invoked(command, *paths)
+    assert code == 0, printed
     with (out / "leaderboard.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     return rows, json.loads((out / "verdict.json").read_text()), printed
@@ -146,8 +152,7 @@ def test_metrics_without_a_truth_take_only_outputs():
     assert float(
         run("p.npy --no-truth -m inception_score")[0][0]["inception_score"]
     ) == pytest.approx(3)
-    with pytest.raises(ConfigError, match="--no-truth"):
-        run("a.jsonl b.jsonl -m perplexity")
+    refused("a.jsonl b.jsonl -m perplexity", "--no-truth", (1,))
 
 
 def save(folder, images, suffix="png"):
@@ -166,8 +171,7 @@ def test_folders_of_images_are_matched_by_name():
     assert float(rows[1]["psnr"]) == pytest.approx(20 * np.log10(255 / 5))
     assert verdict["test"] == {"value": "Infinity", "low": None, "high": None}
     Path("a/run/1.bmp").unlink()
-    with pytest.raises(DataError, match='lacks 1 of the image ids in truth: "1"'):
-        run("truth a/run -m psnr")
+    refused("truth a/run -m psnr", 'lacks 1 of the image ids in truth: "1"')
 
 
 def test_masks_may_mark_their_object_with_1_or_255():
@@ -207,15 +211,13 @@ def test_masks_may_mark_their_object_with_1_or_255():
 )
 def test_a_bad_file_is_named_with_the_place_and_leaves_no_folder(options, truth, output, message):
     write(a_txt=truth, b_txt=output)
-    with pytest.raises(FitRankError, match=re.escape(message)):
-        run(f"a.txt b.txt {options}")
+    refused(f"a.txt b.txt {options}", re.escape(message), (1, 2))
     assert {path.name for path in Path().iterdir()} == {"a.txt", "b.txt"}
 
 
 def test_a_pickle_inside_an_npy_file_is_never_loaded():
     np.save("a.npy", np.array([[{}]], dtype=object))
-    with pytest.raises(DataError, match=r"not a \.npy file of numbers"):
-        run("a.npy a.npy -m fid")
+    refused("a.npy a.npy -m fid", r"not a \.npy file of numbers")
 
 
 def test_files_beyond_the_stated_limits_are_refused():
@@ -224,8 +226,7 @@ def test_files_beyond_the_stated_limits_are_refused():
     Image.new("1", (8001, 8000)).save("a.png")
     write(b_txt="a" * 200_001)
     for command in ("a.txt a.txt -m wer", "a.png a.png -m psnr", "b.txt b.txt -m cer"):
-        with pytest.raises(DataError, match=r"limit|over 200,000"):
-            run(command)
+        refused(command, r"limit|over 200,000")
 
 
 def sound_files(suffix):
@@ -300,6 +301,6 @@ def test_a_damaged_file_gives_a_score_or_a_message(suffix, metrics, side, damage
     paths[side].write_bytes(content)
     for metric in metrics.split():
         try:
-            assert not np.isnan(api.score(metric, *paths))
+            assert not np.isnan(score(metric, *paths))
         except FitRankError as error:
             assert "truth" in str(error) or "output" in str(error)

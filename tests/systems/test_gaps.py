@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from fitrank import ConfigError, DataError, compare, interval, score
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 
 
 def answers(seed, questions=40, each=10):
@@ -167,10 +167,10 @@ def test_the_command_ranks_a_judges_scores_by_question(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("metric", "sentence"),
     [
-        ("accuracy", 'Always answering "0" scores 0.75.'),
-        ("f1", 'Always answering "1" scores 0.4.'),
-        ("log_loss", "the classes' shares scores 0.5623."),
-        ("mae", "Always answering 0 scores 0.25."),
+        ("accuracy", 'Always answering "0" scores 0.750.'),
+        ("f1", 'Always answering "1" scores 0.400.'),
+        ("log_loss", "the classes' shares scores 0.562."),
+        ("mae", "Always answering 0 scores 0.250."),
     ],
 )
 def test_the_baseline_comes_with_its_figure(metric, sentence, tmp_path, capsys):
@@ -184,3 +184,10 @@ def test_a_first_score_is_never_taken_for_a_header(tmp_path):
     (file := tmp_path / "scores.txt").write_text("0\n0\n1\n1\n")
     with pytest.raises(DataError, match="may be a score"):
         score("mean", None, file)
+
+
+def test_a_narrow_interval_is_printed_with_enough_digits_to_show_it(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("y\n" + "1\n0\n" * 10_000)
+    (tmp_path / "a.csv").write_text("prediction\n" + "1\n0\n" * 9_997 + "0\n1\n" * 3)
+    invoke(["score", str(tmp_path / "t.csv"), str(tmp_path / "a.csv"), "-m", "accuracy"])
+    assert "accuracy 0.9997 (0.999" in capsys.readouterr().out

@@ -237,7 +237,7 @@ def _overlap(name: str, card: Card, typed: pd.DataFrame) -> str | None:
     if looked_up < len(typed):
         share = f"about {float(f'{len(typed) * found / looked_up:.2g}'):,.0f}"
     chance = card.hashes.repeats
-    twins = f" Chance would repeat about {chance:.0%} of them." if chance >= 0.005 else ""
+    twins = f" Chance would repeat about {chance:.0%} of them." if chance >= 0.01 else ""
     return (
         f"{name} was trained on {share} of these {row_count(len(typed))}, so its score flatters "
         f"it.{twins} Compare on rows that no model has seen."

@@ -45,15 +45,11 @@ def _load(source: Any, name: str, options: Options) -> Input:
 
 
 def load_truth(source: Any, name: str, options: Options) -> Input:
-    if not _is_coco(source):
-        return _load(source, name, options)
-    return coco.load_annotations(source, name, options)
+    return (coco.load_annotations if _is_coco(source) else _load)(source, name, options)
 
 
 def load_output(source: Any, name: str, options: Options) -> Input:
-    if not _is_coco(source):
-        return _load(source, name, options)
-    return coco.load_detections(source, name, options)
+    return (coco.load_detections if _is_coco(source) else _load)(source, name, options)
 
 
 def _kind(data: Input) -> str:
