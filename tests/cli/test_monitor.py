@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import fitrank
-from fitrank.cli.main import invoke
-from fitrank.monitoring import api as stored
+from fitrank.cli import invoke
 from fitrank.tables import limits
 
 NAME = "<b>$x_$ цена"
@@ -63,11 +62,11 @@ def test_earlier_results_are_never_overwritten(folder, tmp_path):
 
 
 def test_a_page_that_cannot_be_drawn_loses_nothing(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(stored, "page", lambda found: 1 / 0)
+    monkeypatch.setattr("jinja2.Template.render", lambda *_: 1 / 0)
     code, found, page = check(folder, TABLE, tmp_path)
     assert (code, found["rows"], page.exists()) == (0, 600, False)
 
 
 def test_importing_the_package_does_not_hide_the_function():
-    script = "import fitrank.monitoring.api; from fitrank import monitor; print(callable(monitor))"
+    script = "import fitrank.monitoring; from fitrank import monitor; print(callable(monitor))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"

@@ -7,7 +7,6 @@ import pytest
 from sklearn import metrics
 
 from fitrank import Benchmark, monitor
-from fitrank.monitoring import sample
 
 LINEAR = [{"name": "logistic_regression", "params": {"C": [1]}}]
 COSTS = {"costs": {"false_negative": 4, "false_positive": 1}}
@@ -121,13 +120,12 @@ def test_a_score_without_a_value_is_a_note():
     assert not found.scores and "roc_auc was not checked" in found.notes[0]
 
 
-def test_a_huge_batch_is_scored_on_a_fair_sample(monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 1000)
-    results, batch = train("accuracy"), pd.concat([draw(1, 5000), draw(2, 5000, slope=-2)])
+def test_a_huge_batch_is_scored_on_a_fair_sample():
+    results, batch = train("accuracy"), pd.concat([draw(1, 225_000), draw(2, 225_000, slope=-2)])
     found = monitor(results, batch)
     whole = (results.best_model().predict(batch) == batch.y).mean()
-    assert found.scores[0].found.value == pytest.approx(whole, abs=0.04)
-    assert "a random 1,000 rows" in found.notes[0]
+    assert found.scores[0].found.value == pytest.approx(whole, abs=0.004)
+    assert "a random 200,000 rows" in found.notes[0]
 
 
 def test_a_model_of_2011s_bikes_shows_its_loss_on_2012(real_data):

@@ -6,8 +6,8 @@ from fitrank.metrics import Output
 from fitrank.monitoring.columns import ColumnTally
 from fitrank.monitoring.predictions import PredictionTally
 from fitrank.monitoring.sample import TRUTH, Labels, Reservoir, Sample
-from fitrank.predictor import Model, Refused, take
-from fitrank.tables import Column, Values, to_frame
+from fitrank.predictor import Model, Refused
+from fitrank.tables import Column, Values, take, to_frame
 from fitrank.training_rows import Expectations, gaps, unseen
 
 # Finding a row that fails for no clear reason takes two passes over its piece.
