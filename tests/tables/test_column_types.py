@@ -89,7 +89,7 @@ def test_labels_and_codes_stay_as_typed(read, cells):
 
 def test_spellings_of_one_label_become_the_commonest(read):
     assert values(read(["YES", "Yes", "yes ", "Yes", "no", "No", "no"])) == ["Yes"] * 4 + ["no"] * 3
-    assert values(read(["by air", "by\xa0air"])) == ["by air"] * 2
+    assert values(read(["by air", "by\xa0air", "ｂｙ ａｉｒ"])) == ["by air"] * 3
     assert values(read(["yes", "Yes", " NA"], types={"x": "exact"})) == ["yes", "Yes", " NA"]
 
 

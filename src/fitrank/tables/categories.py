@@ -17,6 +17,7 @@ from fitrank.tables.table import ManyLabels, Text
 MOST_LABELS = 10_000  # past this a column holds identifiers or prose, where case may matter
 _SHORT_WORDS = {"y", "n", "no", "t", "f", "m", "ok", "ja", "si", "sí", "on"}
 _NUMERAL = re.compile(r"\+?(-?)0*([0-9]+?)(?:\.([0-9]*?)0*)?")
+_NARROW = frozendict({code + 0xFEE0: code for code in range(0x21, 0x7F)})  # from full-width ASCII
 TRUTHS: Mapping[str, bool] = frozendict(
     dict.fromkeys(("true", "yes", "t", "y", "1"), True)
     | dict.fromkeys(("false", "no", "f", "n", "0"), False)
@@ -24,8 +25,8 @@ TRUTHS: Mapping[str, bool] = frozendict(
 
 
 def fold(text: str) -> str:
-    """What is left of a name or a label without its case, its spacing and its Unicode form."""
-    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
+    """What is left of a name or a label without its case, spacing, width and Unicode form."""
+    return unicodedata.normalize("NFC", " ".join(text.translate(_NARROW).split())).casefold()
 
 
 def merge_spellings(spellings: Spellings) -> dict[str, str]:

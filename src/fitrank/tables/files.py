@@ -19,7 +19,7 @@ lazy from fitrank.tables.workbooks import read_workbook
 
 SQLITE = b"SQLite format 3\0"
 _NOT_TABLES = (".json", ".jsonl", ".ndjson", ".html", ".xml", ".pdf", ".yaml", ".yml", ".pkl")
-_ADVICE = "Save it as CSV, xlsx, Parquet or JSON lines."
+_ADVICE = "Save it as CSV, xlsx, Parquet, or JSON lines (an object on every line)."
 
 
 def _read_text(file: File) -> Iterator[Cells]:
