@@ -83,6 +83,12 @@ def main(n_rows: int) -> None:
             write_table(make_table(size, kinds), path)
             job = f"Read {size:,} rows, 12 {name}"
             compare(job, lambda: pd.read_csv(path), lambda: read_table(path), 3)
+        compare(
+            "The last by Arrow's own types, in place of FitRank",
+            lambda: pd.read_csv(path),
+            lambda: pd.read_csv(path, engine="pyarrow"),
+            3,
+        )
         like = read_table(path).columns
         compare(
             "Read the last in pieces, and write it",

@@ -97,7 +97,7 @@ def join(blocks: Sequence[Cells]) -> Cells:
 
 def _as_one_type(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     typed = (part if part.null_count < len(part) else pa.nulls(len(part)) for part in parts)
-    with suppress(pa.ArrowInvalid, pa.ArrowTypeError):
+    with suppress(pa.ArrowException):
         tables = [pa.Table.from_arrays([part], [""]) for part in typed]
         return pa.concat_tables(tables, promote_options="permissive")[0]
     return pa.chunked_array([chunk for part in parts for chunk in as_text(part).chunks], TEXT)

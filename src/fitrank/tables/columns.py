@@ -140,11 +140,11 @@ def _read_text(cells: pa.ChunkedArray, request: Request) -> Typed:
         return _text(spellings, request)
     is_mark = among(pc.utf8_lower(spellings.values), request.missing.marks)
     unmarked = replace(spellings, filled=spellings.filled & ~is_mark)
-    for attempt in (_try_flags, _try_durations, _try_numbers) * (request.kind != "date"):
-        if outcome := attempt(unmarked, request):
-            break
-    else:
-        outcome = _try_dates(unmarked, request)
+    outcome: Typed | str | None = None
+    if request.kind != "date":
+        outcome = _try_flags(unmarked, request) or _try_durations(unmarked, request)
+        outcome = outcome or _try_numbers(unmarked, request)
+    outcome = outcome or _try_dates(unmarked, request)
     if isinstance(outcome, Typed):
         return replace(outcome, missing=unmarked.gaps + outcome.missing)
     return _text(spellings, request, outcome or "")

@@ -58,7 +58,7 @@ def from_objects(
 ) -> Cells:
     """Columns of Python values. `kinds` has the types in each, where these rows are only some."""
     each = zip_longest(names, columns, kinds)
-    return _as_cells([(name, *_from_objects(*rest)) for name, *rest in each], source, lines)
+    return _as_cells([(name, *_from_objects(c, k)) for name, c, k in each], source, lines)
 
 
 def _as_cells(columns: list[tuple[str, pa.Array, bool]], source: str, lines: np.ndarray) -> Cells:
