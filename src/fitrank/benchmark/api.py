@@ -6,7 +6,7 @@ from time import monotonic
 from typing import Any, Self
 
 from fitrank.benchmark.job import plan_run, run_plan
-from fitrank.benchmark.reading import Rows
+from fitrank.benchmark.reading import Frames
 from fitrank.benchmark.results import Results
 from fitrank.config import Config, Data, from_mapping, load_config
 from fitrank.report import progress_bar
@@ -38,24 +38,24 @@ class Benchmark:
         if isinstance(evaluation, Mapping) and hasattr(evaluation.get("test_data"), "shape"):
             test, keys["evaluation"] = evaluation["test_data"], {**evaluation, "test_data": None}
         self._source = from_mapping({**keys, "data": section, "task": task, "models": models})
-        self._rows = Rows(data, test)
+        self._frames = Frames(data, test)
 
     @classmethod
     def from_yaml(cls, path: str | PathLike[str]) -> Self:
         benchmark = cls.__new__(cls)
-        benchmark._source, benchmark._rows = load_config(path), Rows()
+        benchmark._source, benchmark._frames = load_config(path), Frames()
         return benchmark
 
     def validate(self) -> Config:
         """Check everything against the data, fit nothing, and return the choices made."""
-        return plan_run(self._source, self._rows).scoring.config
+        return plan_run(self._source, self._frames).scoring.config
 
     def run(self, *, cache: bool = False) -> Results:
         """Nothing is written, unless `cache` lets it share finished trials with other runs."""
         started = monotonic()
-        plan = plan_run(self._source, self._rows)
+        plan = plan_run(self._source, self._frames)
         with progress_bar() as progress:
-            return Results(run_plan(plan, started, cache, progress), self._rows)
+            return Results(run_plan(plan, started, cache, progress), self._frames)
 
 
 def _is_section(data: Mapping[str, Any]) -> bool:

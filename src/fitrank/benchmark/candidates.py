@@ -11,7 +11,7 @@ lazy from scipy import stats
 
 from fitrank.benchmark.choices import family_for, grids_for
 from fitrank.benchmark.preprocessing import Preprocessing
-from fitrank.benchmark.reading import Rows
+from fitrank.benchmark.reading import Frames
 from fitrank.candidates import Candidate
 from fitrank.config import Config, ModelSpec, Range, ReductionSpec
 from fitrank.data import Dataset, find_label
@@ -35,10 +35,10 @@ _UNWEIGHTED = "It takes no row weights, so it is fitted without them. Its scores
 
 
 def make_candidates(
-    config: Config, dataset: Dataset, inputs: tuple[Column, ...], rows: Rows
+    config: Config, dataset: Dataset, inputs: tuple[Column, ...], frames: Frames
 ) -> list[Candidate[Setting]]:
     """Each model with each reduction, in the configuration's order."""
-    preprocessing = Preprocessing(config, inputs, dataset.table.frame, rows.text_dtypes)
+    preprocessing = Preprocessing(config, inputs, dataset.table.frame, frames.text_dtypes)
     specs, classes = config.models or [], dataset.target.classes.tolist()
     families = [family_for(spec, config, str(config.task)) for spec in specs]
     names = _distinct([family.name for family in families])

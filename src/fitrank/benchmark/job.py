@@ -4,7 +4,7 @@ from dataclasses import replace
 from time import monotonic
 
 from fitrank.benchmark.defaults import with_defaults
-from fitrank.benchmark.reading import Rows, read_dataset
+from fitrank.benchmark.reading import Frames, read_dataset
 from fitrank.config import Source
 from fitrank.metrics import get_metric
 lazy from fitrank.benchmark.candidates import make_candidates
@@ -16,14 +16,14 @@ lazy from fitrank.runs import Run, conclude
 lazy from fitrank.search import Progress
 
 
-def plan_run(source: Source, rows: Rows) -> Plan:
+def plan_run(source: Source, frames: Frames) -> Plan:
     """Config -> Dataset -> Splits -> Candidates. No learner loads until the table is read."""
     source = replace(source, config=with_defaults(source.config))
-    dataset = read_dataset(source, rows)
+    dataset = read_dataset(source, frames)
     metrics = check_against(source, dataset)
     layout = split(source.config, dataset, get_metric(metrics.primary))
     config, reasons = resolve(source.config, layout, metrics)
-    candidates = make_candidates(config, layout.dataset, layout.inputs, rows)
+    candidates = make_candidates(config, layout.dataset, layout.inputs, frames)
     return make_plan(config, layout, candidates, reasons)
 
 

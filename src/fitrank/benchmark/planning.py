@@ -8,9 +8,9 @@ import numpy as np
 
 from fitrank.benchmark.choices import model_problems, with_default_grids
 from fitrank.benchmark.defaults import wants_portfolio, with_portfolio
+from fitrank.benchmark.metrics import check_folds, settle_metrics
 from fitrank.benchmark.preprocessing import group_problems
 from fitrank.benchmark.reading import side_columns
-from fitrank.benchmark.scoring import check_folds, settle_metrics
 from fitrank.benchmark.splitting import Layout
 from fitrank.candidates import Candidate
 from fitrank.checks import findings_on

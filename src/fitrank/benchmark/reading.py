@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fitrank.benchmark.hints import wants_classes
+from fitrank.benchmark.metrics import settle_metrics, unknown_metrics
 from fitrank.benchmark.preprocessing import codes_used_as_numbers, group_problems
-from fitrank.benchmark.scoring import settle_metrics, unknown_metrics
 from fitrank.config import Config, Problems, Source
 from fitrank.data import Dataset, Roles, infer_task, make_dataset, make_target, role_problems
 from fitrank.errors import ConfigError, DataError, nearest
@@ -16,7 +16,7 @@ lazy from fitrank.benchmark.choices import model_problems
 
 
 @dataclass(frozen=True)
-class Rows:
+class Frames:
     """Tables that are in memory. None stands for the file that the configuration names."""
 
     table: Any = None
@@ -30,17 +30,17 @@ class Rows:
         return {str(name): str(kind) for name, kind in named if str(kind) in ("object", "category")}
 
 
-def read_dataset(source: Source, rows: Rows) -> Dataset:
+def read_dataset(source: Source, frames: Frames) -> Dataset:
     """When there can be no dataset, it fails with all that can be checked without one."""
     config, table, problems = source.config, None, Problems()
-    named = config.data.path or config.data.dataset or rows.table is not None
+    named = config.data.path or config.data.dataset or frames.table is not None
     if not named and not source.problems:
         problems.append((("data",), "Give a table: a frame, a path, or an embedded dataset."))
     try:
         if named and config.data.target:
-            table = _read_table(config, rows.table, config.data.types)
+            table = _read_table(config, frames.table, config.data.types)
             if not (problems := _column_problems(config, table)):
-                return _assemble(config, table, rows)
+                return _assemble(config, table, frames)
     except ConfigError as error:
         problems.append((("data",), str(error)))
     except Exception:
@@ -124,12 +124,12 @@ def _column_problems(config: Config, table: Table) -> Problems:
     return [*role_problems(table, _roles_of(config)), *absent]
 
 
-def _assemble(config: Config, table: Table, rows: Rows) -> Dataset:
+def _assemble(config: Config, table: Table, frames: Frames) -> Dataset:
     types, roles = config.data.types, _roles_of(config)
     if codes := codes_used_as_numbers(config, table):
         types = types | dict.fromkeys(codes, "number")
-        table = _read_table(config, rows.table, types)
-    test = config.evaluation.test_data if rows.test is None else rows.test
+        table = _read_table(config, frames.table, types)
+    test = config.evaluation.test_data if frames.test is None else frames.test
     if test is not None:
         unused = set(roles.exclude) - set(side_columns(config))
         if roles.features is not None:

@@ -8,8 +8,8 @@ from time import monotonic
 from typing import Any
 
 from fitrank.benchmark.card import make_card
-from fitrank.benchmark.reading import Rows, read_dataset
-from fitrank.benchmark.scoring import check_folds, settle_metrics
+from fitrank.benchmark.metrics import check_folds, settle_metrics
+from fitrank.benchmark.reading import Frames, read_dataset
 from fitrank.checks import Finding
 from fitrank.config import Config, Decision, Problems, Source, changed
 from fitrank.data import Dataset, fingerprint, positive_class
@@ -34,17 +34,17 @@ def rerank(
     positive: Any = None,
     decision: Decision | None = None,
     refit: bool = True,
-    rows: Rows | None = None,
+    frames: Frames | None = None,
     cache: bool = False,
 ) -> Run:
     """With `refit`, settings that are now chosen are fitted for their test scores and the model."""
-    started, rows = monotonic(), rows or Rows()
-    read = lru_cache(partial(_dataset, run, rows))
+    started, frames = monotonic(), frames or Frames()
+    read = lru_cache(partial(_dataset, run, frames))
     scoring, data = _rescored(run, metric, positive, decision, read)
     again = conclude(scoring, data, scoring.with_blend(run.candidates), run.refits, run.scenarios)
     again = replace(again, model=_carried_over(run, again))
     if refit and _lacks_fits(again):
-        again = _fitted(again, read, rows, cache)
+        again = _fitted(again, read, frames, cache)
     elif again.model and not _changes(run.scoring, scoring):
         again = replace(again, importance=run.importance, effects=run.effects)
     return replace(again, seconds=monotonic() - started)
@@ -60,14 +60,14 @@ def _lacks_fits(run: Run) -> bool:
     )
 
 
-def _fitted(run: Run, read: Callable[[], Dataset], rows: Rows, cache: bool) -> Run:
+def _fitted(run: Run, read: Callable[[], Dataset], frames: Frames, cache: bool) -> Run:
     try:
         config, dataset = run.scoring.config, read()
     except (ConfigError, DataError) as error:
         raise type(error)(f"{error}\n{_WITHOUT}") from error
     # A model that the run registered, or imported, may be unknown to this process.
     Source(config).check(model_problems(config, dataset.target.task))
-    candidates = make_candidates(config, dataset, run.data.inputs, rows)
+    candidates = make_candidates(config, dataset, run.data.inputs, frames)
     plan = Plan(run.scoring, run.data, dataset, candidates, run.scenarios)
     with fitter_for(plan, cache, here=True) as fitter:
         refits, fitted = refit_ranked(plan, fitter, run.ranking, done=run.refits)
@@ -198,13 +198,13 @@ def _carried_over(old: Run, new: Run) -> Saved:
     )
 
 
-def _dataset(run: Run, rows: Rows) -> Dataset:
+def _dataset(run: Run, frames: Frames) -> Dataset:
     """The table is not stored with the results, so it is read again, and must be the same."""
     config, data = run.scoring.config, run.data
-    if rows.table is None and not (data.path or config.data.dataset):
+    if frames.table is None and not (data.path or config.data.dataset):
         raise DataError("This needs the table, which was in memory: pass it as data=.")
     config = changed(config, data={"path": data.path}, evaluation={"test_data": data.test_path})
-    dataset = read_dataset(Source(config), rows)
+    dataset = read_dataset(Source(config), frames)
     # In format 1, the name of a series was no feature.
     features = tuple(name for name in dataset.features if name != config.data.group)
     if data.fingerprint not in map(fingerprint, (dataset, replace(dataset, features=features))):

@@ -12,7 +12,7 @@ import pandas as pd
 lazy from matplotlib.figure import Figure
 
 from fitrank.benchmark.exporting import export
-from fitrank.benchmark.reading import Rows
+from fitrank.benchmark.reading import Frames
 from fitrank.benchmark.reranking import rerank
 from fitrank.config import Config, load_decision
 from fitrank.data import find_label
@@ -29,8 +29,8 @@ lazy from fitrank.report import Chart, charts_by_name, draw, notebook_html
 class Results:
     """Wherever a method takes a `label`, it is a candidate's, and the saved one's by default."""
 
-    def __init__(self, run: Run, rows: Rows | None = None) -> None:
-        self._run, self._rows = run, rows or Rows()
+    def __init__(self, run: Run, frames: Frames | None = None) -> None:
+        self._run, self._frames = run, frames or Frames()
 
     @property
     def config(self) -> Config:
@@ -102,10 +102,12 @@ class Results:
         Without `refit`, test scores that would need a fit stay empty. `data` gives the table again
         to results that were loaded from a folder, if it was in memory.
         """
-        rows = self._rows if data is None else replace(self._rows, table=data)
+        frames = self._frames if data is None else replace(self._frames, table=data)
         section = None if decision is None else load_decision(decision)
-        run = rerank(self._run, metric, positive=positive, decision=section, refit=refit, rows=rows)
-        return Results(run, rows)
+        run = rerank(
+            self._run, metric, positive=positive, decision=section, refit=refit, frames=frames
+        )
+        return Results(run, frames)
 
     def export(self, folder: str | PathLike[str]) -> Path:
         """Write a results folder. One that holds anything is never overwritten."""

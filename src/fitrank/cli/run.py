@@ -9,7 +9,7 @@ import typer
 
 from fitrank.cli.console import Quiet, Verbose, log
 from fitrank.cli.options import MetricName, NoCache, Out, Positive, Query, TaskName, configured
-lazy from fitrank.benchmark import Plan, Rows, export, plan_run, run_plan
+lazy from fitrank.benchmark import Frames, Plan, export, plan_run, run_plan
 lazy from fitrank.config import Source, load_config
 lazy from fitrank.report import progress_bar, summary, wrapped
 lazy from fitrank.runs import Run, check_free, dated_folder
@@ -116,7 +116,7 @@ def deliver(finished: Run, folder: Path) -> None:
 
 
 def _plan(source: Source) -> Plan:
-    plan = plan_run(source, Rows())
+    plan = plan_run(source, Frames())
     splits, data = plan.scoring.splits, plan.data
     settings = sum(len(candidate.settings) for candidate in plan.candidates)
     blend = ", and a blend if it helps" if plan.scoring.config.evaluation.blend else ""
