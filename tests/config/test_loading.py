@@ -257,6 +257,7 @@ def test_a_configuration_that_format_1_stored_loads_with_every_value_as_it_was()
     source.check()
     written = yaml.load(dump_config(source.config))
     assert written["evaluation"].pop("split") == "auto"
+    assert written["evaluation"].pop("drift") is False
     assert written == yaml.load(path)
 
 

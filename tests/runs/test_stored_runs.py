@@ -83,8 +83,8 @@ def decided():
 
 def test_decided_answers_and_trials_come_back_from_a_folder_and_a_pickle(decided, tmp_path):
     loaded = load_results(decided.export(tmp_path / "run"))
-    for results in (pickle.loads(pickle.dumps(loaded)), loaded):
-        assert repr(results) == repr(decided)
+    assert repr(loaded) == repr(decided)
+    for results in (loaded, pickle.loads(pickle.dumps(loaded))):
         pd.testing.assert_frame_equal(results.trials(), decided.trials())
         for label in generated.ranked(decided).index:
             pd.testing.assert_frame_equal(results.oof_proba(label), decided.oof_proba(label))

@@ -1,17 +1,16 @@
 """A finished run: all that a results folder holds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
 
 from fitrank.analysis import ColumnEffect, Slice, slice_scores
 from fitrank.candidates import Candidate
-from fitrank.metrics import Output
 from fitrank.predictor import Saved
 from fitrank.ranking import Entry, Predictions, Ranking
 from fitrank.runs.data_summary import DataSummary
 from fitrank.runs.leaderboard import Row, leaderboard_rows
-from fitrank.runs.refits import Refit, Refits, output_on_test, refit_of
+from fitrank.runs.refits import Refit, Refits, refit_of
 from fitrank.runs.scenarios import Scenario
 from fitrank.runs.scoring import Scoring
 from fitrank.runs.verdict import Verdict, make_verdict
@@ -39,6 +38,12 @@ class Run:
     effects: list[ColumnEffect] = field(default_factory=list)
     stored_slices: list[Slice] | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        """Without a `Ranking`, whose metric holds functions that cannot be pickled."""
+        again = partial(self.scoring.rank, self.candidates)
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        return state if callable(self.ranked) else state | {"ranked": again}
+
     @cached_property
     def ranking(self) -> Ranking:
         return self.ranked() if callable(self.ranked) else self.ranked
@@ -59,9 +64,6 @@ class Run:
 
     def refit(self, entry: Entry) -> Refit | None:
         return refit_of(entry, self.scoring, self.refits)
-
-    def test_output(self, entry: Entry) -> Output:
-        return output_on_test(entry, self.scoring, self.refits)
 
 
 def conclude(
