@@ -133,7 +133,7 @@ def test_regression_takes_under_and_over(init):
         ("risk --mistake miss", r'--positive: "bad" \(15 rows\)'),
         ("risk --mistake mis", '"miss"'),
         ("risk --mistake costs --positive bad", "needs --cost, as in: --cost false_negative=5"),
-        ("pet --mistake costs", "as in: --cost cat:dog=3"),
+        ("pet --mistake costs", "as in: --cost cat:dog=5"),
         ("amount --mistake costs", "as in: --cost under=5 --cost over=1"),
         ("risk --positive bad --cost miss=5", "false_negative=5"),
         ("risk --mistake miss --cost false_negative=5", "Keep one"),

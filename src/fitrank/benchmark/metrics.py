@@ -1,7 +1,6 @@
 """Settling and checking the metrics and the decision, which needs only the target and the folds."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from fitrank.errors import ConfigError, DataError
 from fitrank.metrics import Advice, Metric, advise, get_metric, refusal
 from fitrank.runs import Scoring, make_truth
 
+_PRIMARY_KEY = ("evaluation", "primary_metric")
 _PRIMARY = {"classification": "f1_weighted", "regression": "root_mean_squared_error"}
 _SECONDARY = {
     "classification": ("accuracy", "precision_weighted", "recall_weighted"),
@@ -24,10 +24,7 @@ _SECONDARY = {
 
 def unknown_metrics(config: Config) -> Problems:
     """What can be said of the metrics when there is no target to try them on."""
-    problems: Problems = []
-    for path, name in _named(config.evaluation.primary_metric, config.evaluation.metrics or []):
-        _metric(path, name, problems)
-    return problems
+    return _look_up(config.evaluation.primary_metric, config.evaluation.metrics or [])[1]
 
 
 def settle_metrics(
@@ -38,10 +35,12 @@ def settle_metrics(
     naive_error: np.ndarray | None = None,
 ) -> tuple[Advice | None, Problems]:
     """The metrics, with a reason if they were chosen here, and the problems of the decision too."""
-    if config.decision.costs and target.name in config.decision.costs.columns:
-        told = f'"{target.name}" is the target, which a decision cannot go by. Name another column.'
-        return None, [(("decision", "costs"), told), *unknown_metrics(config)]
     try:
+        if config.decision.costs and target.name in config.decision.costs.columns:
+            raise ConfigError(
+                f'"{target.name}" is the target, which a decision cannot go by. '
+                "Name another column."
+            )
         truth = make_truth(config, target, weight, frame, naive_error)
     except ConfigError as error:
         return None, [(("decision", "costs"), str(error)), *unknown_metrics(config)]
@@ -52,22 +51,19 @@ def settle_metrics(
         advice = advise(replace(truth, weight=None))
         primary, defaults = advice.primary, (*advice.secondary, *defaults)[:3]
         why = f"The metric is {primary}. {advice.reason}"
-    named = _named(primary or _PRIMARY[target.task], defaults if secondary is None else secondary)
-
-    problems: Problems = []
-    classes = target.classes.tolist()
-    metrics = [_metric(path, name, problems) for path, name in named]
-    for (path, _), metric in zip(named, metrics, strict=True):
-        if metric and (reason := refusal(metric, truth, classes, target.name)):
+    secondary = list(defaults) if secondary is None else secondary
+    metrics, problems = _look_up(primary or _PRIMARY[target.task], secondary)
+    for path, metric in metrics.items():
+        if reason := refusal(metric, truth, target.classes.tolist(), target.name):
             problems.append((path, reason))
-    if problems or metrics[0] is None:
+    if problems:
         return None, problems
 
     asked = Policy(config.decision.threshold)
-    if reason := decision_refusal(asked, metrics[0], truth, target.classes):
+    if reason := decision_refusal(asked, metrics[_PRIMARY_KEY], truth, target.classes):
         key = "costs" if config.decision.threshold is None and truth.costs else "threshold"
         problems.append((("decision", key), reason))
-    primary, *others = dict.fromkeys(metric.name for metric in metrics if metric)
+    primary, *others = dict.fromkeys(metric.name for metric in metrics.values())
     return Advice(primary, tuple(others), why), problems
 
 
@@ -88,16 +84,14 @@ def check_folds(scoring: Scoring) -> None:
         )
 
 
-def _named(primary: str | None, secondary: Any) -> list[tuple[KeyPath, str]]:
-    first: list[tuple[KeyPath, str]] = (
-        [(("evaluation", "primary_metric"), primary)] if primary else []
-    )
-    return first + [(("evaluation", "metrics", i), name) for i, name in enumerate(secondary)]
-
-
-def _metric(path: KeyPath, name: str, problems: Problems) -> Metric | None:
-    try:
-        return get_metric(name)
-    except ConfigError as error:
-        problems.append((path, str(error)))
-        return None
+def _look_up(primary: str | None, secondary: list[str]) -> tuple[dict[KeyPath, Metric], Problems]:
+    """The metrics by their keys, and the problems of the names that are none."""
+    named: Problems = [(_PRIMARY_KEY, primary)] if primary else []
+    named += [(("evaluation", "metrics", i), name) for i, name in enumerate(secondary)]
+    metrics, problems = {}, Problems()
+    for path, name in named:
+        try:
+            metrics[path] = get_metric(name)
+        except ConfigError as error:
+            problems.append((path, str(error)))
+    return metrics, problems

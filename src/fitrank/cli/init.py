@@ -126,18 +126,10 @@ def _settle(
     if mistake != "costs" or costs:
         return dataset, *_advise(dataset, mistake, costs if mistake == "costs" else None)
     if not asking:
-        raise ConfigError(f"--mistake costs needs --cost, as in: {_cost_example(dataset)}")
+        raise ConfigError(f"--mistake costs needs --cost, as in: {questions.cost_example(target)}")
     return dataset, *questions.until_valid(
         lambda: _advise(dataset, "costs", questions.ask_costs(dataset.target))
     )
-
-
-def _cost_example(dataset: Dataset) -> str:
-    classes = dataset.target.classes.tolist()
-    if len(classes) > 2:
-        return f"--cost {quote(f'{classes[0]}:{classes[1]}=3')}"
-    dear, cheap = ("false_negative", "false_positive") if classes else ("under", "over")
-    return f"--cost {dear}=5 --cost {cheap}=1"
 
 
 def _ask_mistake(dataset: Dataset) -> str:

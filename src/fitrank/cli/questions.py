@@ -1,6 +1,7 @@
 """What `fitrank init` asks on a terminal, and how it reads the same answers from options."""
 
 from collections.abc import Callable, Sequence
+from shlex import quote
 from typing import Any
 
 import typer
@@ -69,6 +70,13 @@ def ask_costs(target: Target) -> list[str]:
     return [f"{key}={_prompt(f'The cost of {what}')}" for key, what in questions.items()]
 
 
+def cost_example(target: Target) -> str:
+    if len(classes := target.classes.tolist()) > 2:
+        return f"--cost {quote(f'{classes[0]}:{classes[1]}=5')}"
+    dear, cheap = list(CELLS)[:2] if classes else ("under", "over")
+    return f"--cost {dear}=5 --cost {cheap}=1"
+
+
 def read_costs(answers: Sequence[str], target: Target) -> CostSpec:
     """Costs from `NAME=COST`, `NAME=TIMES*COLUMN` or, with many classes, `TRUE:PREDICTED=COST`."""
     if len(target.classes) > 2:
@@ -78,7 +86,7 @@ def read_costs(answers: Sequence[str], target: Target) -> CostSpec:
         typed = {}
         for name, _, cost in (answer.partition("=") for answer in answers):
             if (key := name.strip().replace("-", "_")) not in valid or not cost.strip():
-                example = f"--cost {valid[0]}=5 --cost {valid[1]}=1"
+                example = cost_example(target)
                 raise ConfigError(f'"{name}" gives no cost. {nearest(key, valid)} As in: {example}')
             typed[key] = _cost(cost.strip())
     try:

@@ -1,7 +1,8 @@
-"""Splits and outputs as the named arrays of `predictions.npz`."""
+"""Stored forms: a header for `predictions.json`, and named arrays for `predictions.npz`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,6 +10,12 @@ from fitrank.data import Splits
 from fitrank.metrics import Output
 
 type Arrays = Mapping[str, np.ndarray]
+
+
+def convert[T](value: Any, kind: type[T], **given: Any) -> T:
+    """A dataclass of another `kind`, with the fields that the two share unless they are `given`."""
+    shared = {each.name for each in fields(cast(Any, kind))} & {each.name for each in fields(value)}
+    return kind(**{name: getattr(value, name) for name in shared} | given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,12 +26,6 @@ class SplitsHeader:
     repeats: int
     ordered: bool
     gap: float
-
-
-def splits_header(splits: Splits) -> SplitsHeader:
-    return SplitsHeader(
-        n_folds=len(splits.folds), repeats=splits.repeats, ordered=splits.ordered, gap=splits.gap
-    )
 
 
 def splits_arrays(splits: Splits, prefix: str = "") -> Arrays:
@@ -39,15 +40,14 @@ def read_splits(header: SplitsHeader, arrays: Arrays, prefix: str = "") -> Split
     def rows(name: str) -> np.ndarray:
         return arrays[prefix + name].astype(np.int64, copy=False)
 
-    return Splits(
+    return convert(
+        header,
+        Splits,
         train=rows("train"),
         test=rows("test"),
         folds=tuple((rows(f"fit/{n}"), rows(f"held/{n}")) for n in range(header.n_folds)),
-        repeats=header.repeats,
         units=rows("units"),
-        ordered=header.ordered,
         group=arrays.get(f"{prefix}group"),
-        gap=header.gap,
     )
 
 
@@ -57,5 +57,5 @@ def output_arrays(output: Output | None, prefix: str) -> Arrays:
 
 def read_output(arrays: Arrays, prefix: str) -> Output | None:
     names = ("predicted", "probabilities", "margins")
-    fields = {name: arrays[prefix + name] for name in names if prefix + name in arrays}
-    return Output(**fields) if fields else None
+    found = {name: arrays[prefix + name] for name in names if prefix + name in arrays}
+    return Output(**found) if found else None

@@ -34,11 +34,11 @@ from fitrank.ranking import Member, Predictions, Status
 from fitrank.runs.arrays import (
     Arrays,
     SplitsHeader,
+    convert,
     output_arrays,
     read_output,
     read_splits,
     splits_arrays,
-    splits_header,
 )
 from fitrank.runs.data_summary import DataSummary
 from fitrank.runs.leaderboard import Row, leaderboard_frame, plain_params, trials_frame
@@ -61,6 +61,7 @@ _READ_BACK = (
     "columns.parquet",
     MODEL_FILE,
 )
+_BY_ROW = ("weight", "copies", "series")
 
 
 @dataclass(frozen=True)
@@ -160,44 +161,37 @@ def _index(run: Run) -> _Index:
     def stored(label: str, position: int, setting: Predictions) -> _Setting:
         refit = run.refits.get((label, position))
         timing = (refit.fit_s, refit.predict_us, refit.error) if refit else None
-        params = plain_params(setting.params)
-        return _Setting(
-            params,
-            setting.status,
-            setting.fit_s,
-            setting.error,
-            setting.learned,
-            timing,
-            setting.members,
-        )
+        return convert(setting, _Setting, params=plain_params(setting.params), refit=timing)
 
     def candidate(each: Candidate[Predictions]) -> _Candidate:
         settings = tuple(stored(each.label, *numbered) for numbered in enumerate(each.settings))
-        return _Candidate(each.model, each.reduction, each.complexity, each.notes, settings)
+        return convert(each, _Candidate, settings=settings)
+
+    def scenario(each: Scenario) -> _Scenario:
+        splits = convert(each.splits, SplitsHeader, n_folds=len(each.splits.folds))
+        return convert(each, _Scenario, splits=splits, fitted=tuple(each.refits))
 
     target = run.scoring.target
-    return _Index(
+    return convert(
+        run.scoring.splits,
+        _Index,
+        n_folds=len(run.scoring.splits.folds),
         facts=run.data,
         target=target.name,
         classes=target.classes.tolist(),
         positive=target.positive,
         candidates=tuple(map(candidate, run.candidates)),
-        scenarios=tuple(
-            _Scenario(each.kind, each.columns, splits_header(each.splits), tuple(each.refits))
-            for each in run.scenarios
-        ),
+        scenarios=tuple(map(scenario, run.scenarios)),
         leaderboard=run.leaderboard,
         importance=run.importance,
         effects=run.effects,
         ranking=StoredRanking.of(run),
-        **vars(splits_header(run.scoring.splits)),
     )
 
 
 def _arrays(run: Run) -> dict[str, Any]:
     scoring = run.scoring
-    arrays = {"target": scoring.target.values, "weight": scoring.weight, "copies": scoring.copies}
-    arrays["series"] = scoring.series
+    arrays = {"target": scoring.target.values} | {name: getattr(scoring, name) for name in _BY_ROW}
     arrays |= splits_arrays(scoring.splits)
     arrays |= decided_arrays(run.ranking)
     for c, candidate in enumerate(run.candidates):
@@ -234,16 +228,9 @@ def _read(folder: Path, metadata: Mapping[str, Any], trust: Collection[str]) -> 
     classes = pd.Series(index.classes).to_numpy()
     target = Target(index.target, str(config.task), arrays["target"], classes, index.positive)
     splits, stored = read_splits(index, arrays), index.ranking or index.own_metrics
-    scoring = Scoring(
-        config,
-        target,
-        arrays.get("weight"),
-        splits,
-        side,
-        arrays.get("copies"),
-        arrays.get("series"),
-        stored.unregistered() if stored else (),
-    )
+    by_row = {name: arrays.get(name) for name in _BY_ROW}
+    unregistered = stored.unregistered() if stored else ()
+    scoring = Scoring(config, target, splits=splits, side=side, unregistered=unregistered, **by_row)
     candidates, refits = _candidates(index, arrays)
     scenarios = tuple(
         _scenario(each, arrays, f"scenario/{n}/") for n, each in enumerate(index.scenarios)
@@ -291,21 +278,10 @@ def _candidates(
     candidates, refits = [], {}
     for c, stored in enumerate(index.candidates):
         settings = tuple(
-            Predictions(
-                x.params,
-                x.status,
-                read_output(arrays, f"{c}/{s}/folds/"),
-                x.fit_s,
-                x.error,
-                x.learned,
-                members=x.members,
-            )
-            for s, x in enumerate(stored.settings)
+            convert(each, Predictions, output=read_output(arrays, f"{c}/{s}/folds/"))
+            for s, each in enumerate(stored.settings)
         )
-        made = Candidate(
-            stored.model, stored.reduction, stored.complexity, settings, notes=stored.notes
-        )
-        candidates.append(made)
+        candidates.append(made := convert(stored, Candidate, settings=settings))
         for s, setting in enumerate(stored.settings):
             if setting.refit:
                 refits[made.label, s] = Refit(read_output(arrays, f"{c}/{s}/test/"), *setting.refit)

@@ -1,7 +1,7 @@
 """A ranking as it is stored, so that it opens without being worked out or needing its metric."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any, Never
 
 import numpy as np
@@ -13,7 +13,7 @@ from fitrank.decisions import Rule
 from fitrank.errors import ConfigError
 from fitrank.metrics import BUILT_IN, Metric, Needs, all_metrics
 from fitrank.ranking import Entry, Interval, Predictions, Ranking, Status
-from fitrank.runs.arrays import Arrays, output_arrays, read_output
+from fitrank.runs.arrays import Arrays, convert, output_arrays, read_output
 from fitrank.runs.run import Run
 from fitrank.runs.scoring import Scoring
 from fitrank.runs.verdict import Verdict
@@ -66,18 +66,18 @@ class StoredRanking:
     @staticmethod
     def of(run: Run) -> StoredRanking:
         used = (run.scoring.metric, *run.scoring.secondary)
-        return _narrowed(
+        return convert(
             run.ranking,
             StoredRanking,
-            metrics=tuple(_narrowed(each, _Metric) for each in used if each.family not in BUILT_IN),
-            entries={entry.label: _narrowed(entry, _Entry) for entry in run.ranking.entries},
+            metrics=tuple(convert(each, _Metric) for each in used if each.family not in BUILT_IN),
+            entries={entry.label: convert(entry, _Entry) for entry in run.ranking.entries},
             slices=run.slices,
         )
 
     def unregistered(self) -> tuple[Metric, ...]:
         """Stand-ins for the metrics that this process does not know."""
         return tuple(
-            Metric(digest=each.refuse, use="", trap="", lazy="", **vars(each))
+            convert(each, Metric, digest=each.refuse, use="", trap="", lazy="")
             for each in self.metrics
             if each.name not in {metric.name for metric in all_metrics()}
         )
@@ -92,12 +92,12 @@ class StoredRanking:
         known = {each.label: each for each in scoring.with_baselines(candidates)}
         entries = {}
         for position, (label, stored) in enumerate(self.entries.items()):
-            entries[label] = entry = Entry(known[label], **vars(stored))
-            if entry.setting is not None:
-                decided = read_output(arrays, f"decided/{position}/")
-                entries[label] = replace(entry, output=decided or entry.predictions.output)
+            candidate = known[label]
+            own = None if stored.setting is None else candidate.settings[stored.setting].output
+            output = read_output(arrays, f"decided/{position}/") or own
+            entries[label] = convert(stored, Entry, candidate=candidate, output=output)
         scored = (each for each in entries.values() if each.score is not None)
-        return _narrowed(
+        return convert(
             self,
             Ranking,
             metric=scoring.metric,
@@ -115,12 +115,6 @@ def decided_arrays(ranking: Ranking) -> Arrays:
     for position, entry in enumerate(ranking.entries):
         if decided := output_arrays(entry.output, prefix := f"decided/{position}/"):
             own = output_arrays(entry.predictions.output, prefix)
-            if not all(np.array_equal(decided.get(n), own.get(n)) for n in decided | own):
+            if not all(np.array_equal(decided.get(n), own.get(n)) for n in {*decided, *own}):
                 arrays |= decided
     return arrays
-
-
-def _narrowed[T](value: object, kind: type[T], **given: Any) -> T:
-    """With the fields that are not `given` taken from those of `value`."""
-    names = [each.name for each in fields(kind) if each.name not in given]  # type: ignore[arg-type]
-    return kind(**given, **{name: getattr(value, name) for name in names})
