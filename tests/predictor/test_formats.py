@@ -130,9 +130,11 @@ def test_models_in_format_2_give_the_answers_that_they_gave(tmp_path):
     with tarfile.open(FIXTURES / "format_2.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     files = list(tmp_path.glob("*/best_model.skops"))
-    assert len(files) == 12
+    assert len(files) == 46
     for file in files:
         with ZipFile(file) as archive:
             assert "schema.json" not in archive.namelist()
         assert_same_answers(model := load_model(file), file.parent)
         assert clone(model.pipeline)
+    blend = load_model(tmp_path / "blend")
+    assert len(blend.members) > 1 and "note" in blend.feature_names_in_
