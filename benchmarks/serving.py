@@ -16,6 +16,7 @@ from pathlib import Path
 from benchmarks.harness import FITRANK, header, row
 from benchmarks.predicting import MODELS, pairs
 
+NAMES = (*MODELS, "bank_marketing")
 PEER = """
 import pickle, socket, sys
 import pandas as pd, uvicorn
@@ -26,7 +27,8 @@ pipeline, app = pickle.load(open(sys.argv[1], "rb")), FastAPI()
 @app.post("/predict")
 async def predict(rows: list[dict]):
     chances = pipeline.predict_proba(pd.DataFrame(rows))[:, 1].tolist()
-    return [{"prediction": pipeline.classes_[int(p > 0.5)], "probability": p} for p in chances]
+    labels = pipeline.classes_.tolist()
+    return [{"prediction": labels[p > 0.5], "probability": p} for p in chances]
 
 listener = socket.create_server(("127.0.0.1", 0))
 listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -70,11 +72,12 @@ def load(command: list[object], bodies: list[bytes]) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=10_000, help="the peer gets a fortieth")
-    parser.add_argument("--models", nargs="+", default=list(MODELS), choices=MODELS)
+    parser.add_argument("--models", nargs="+", default=NAMES, choices=NAMES)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the models between runs")
     options = parser.parse_args()
     header("Model", "Pipeline, requests/s", "FitRank, requests/s", "Times", "Errors")
     with tempfile.TemporaryDirectory() as scratch:
-        for pair in pairs(Path(scratch), options.models):
+        for pair in pairs(options.keep or Path(scratch), options.models):
             sample = pair.rows.sample(options.requests, replace=True, random_state=0)
             bodies = [json.dumps([each]).encode() for each in sample.to_dict("records")]
             theirs, failed = load([sys.executable, "-c", PEER, pair.pickled], bodies[::40])
