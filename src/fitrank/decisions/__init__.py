@@ -11,5 +11,5 @@ lazy from fitrank.decisions.refusals import refusal
 lazy from fitrank.decisions.rule import Rule
 lazy from fitrank.decisions.samples import Samples, row_weights, thinned
 lazy from fitrank.decisions.scaling import Scaling, fit_scalings
-lazy from fitrank.decisions.shift import fit_shifts
+lazy from fitrank.decisions.shift import fit_error_size, fit_shifts
 lazy from fitrank.decisions.sweep import share

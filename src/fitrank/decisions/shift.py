@@ -42,7 +42,7 @@ def fit_shifts(
         if not weight.any():
             shifts.append([Shift(0.0)] * len(levels))
             continue
-        line = _fit_error_size(error, guess, weight)
+        line = fit_error_size(error, guess, weight)
         typical = line.error_size(guess)
         scaled = error / typical
         order = np.argsort(scaled)
@@ -53,7 +53,7 @@ def fit_shifts(
     return shifts
 
 
-def _fit_error_size(errors: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Shift:
+def fit_error_size(errors: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Shift:
     """A shift of nothing, whose line is the errors' typical size as a multiple of its mean."""
     share = weight / weight.sum()
     sizes = np.abs(errors - share @ errors)

@@ -47,7 +47,7 @@ lazy from fitrank.models.reductions import (
 lazy from fitrank.models.retired import retired_parameters
 lazy from fitrank.models.sample import Sample, takes_weights
 lazy from fitrank.models.settings import Part, Setting, make_settings, seeded
-lazy from fitrank.models.stored.boosters import LightGBM
+lazy from fitrank.models.stored.boosters import Booster, size_trees
 lazy from fitrank.models.stored.convert import stored_pipeline
 lazy from fitrank.models.stored.encoding import decode, encode
 lazy from fitrank.models.stored.forms import Attributes, NoStoredForm

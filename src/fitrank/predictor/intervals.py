@@ -5,32 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-lazy import lightgbm
 
+from fitrank.decisions import fit_error_size
 from fitrank.errors import ConfigError
 from fitrank.tables import Text, Values
 from fitrank.training_rows import Profile, days
-lazy from fitrank.models import LightGBM
+lazy from fitrank.models import Booster, size_trees
 
-_ROWS_A_BAND, _MOST_BANDS = 150, 12
-_KNOTS = 101
-# As a share of the mean error: a band without errors would otherwise scale by zero.
+_CENTRES, _KNOTS = 13, 101
+# As a share of the mean error. The trees take no size of zero.
 _LEAST_SIZE = 0.02
 # The rows and cells from which the columns' bearing on the errors is learned.
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 300, 20_000, 1_000_000
-_TREES = frozendict(
-    objective="gamma",
-    num_iterations=40,
-    learning_rate=0.15,
-    num_leaves=4,
-    min_data_in_leaf=30,
-    min_data_per_group=30,
-    lambda_l2=10,
-    max_bin=31,
-    num_threads=1,
-    force_col_wise=True,
-    verbose=-1,
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +24,7 @@ class Intervals:
     """How far the truth fell from the prediction, on rows that the model had not seen.
 
     Errors are divided by their typical size, which is `sizes` at the predictions `centres` and
-    linear in between. Where the columns tell more, LightGBM's `trees` give the log of a further
+    linear in between. Where the columns tell more, boosted `trees` give the log of a further
     factor, from the `columns`, each with its labels. `quantiles` are those of the scaled errors
     at `levels`. This is normalised conformal prediction, with out-of-fold errors in place of a
     calibration set. The target is never under `least` or over `most`.
@@ -71,12 +57,12 @@ class Intervals:
         ends = np.interp([(1 - level) / 2, (1 + level) / 2], self.levels, self.quantiles)
         size = np.interp(predicted, self.centres, self.sizes)
         if self.trees:
-            size *= np.exp(self._factor.scores(_matrix(predicted, values, self.columns))[:, 0])
+            size *= _factors(self._booster, _matrix(predicted, values, self.columns))
         return np.asarray((predicted + ends[:, None] * size).clip(self.least, self.most))
 
     @cached_property
-    def _factor(self) -> LightGBM:
-        return LightGBM(self.trees)
+    def _booster(self) -> Booster:
+        return Booster(self.trees)
 
 
 def fit_intervals(
@@ -94,11 +80,14 @@ def fit_intervals(
     """
     predicted = predicted.astype(float)
     errors = truth - predicted
-    centres, sizes = _bands(predicted, abs(errors))
+    centres = np.unique(np.quantile(predicted, np.linspace(0, 1, _CENTRES)))
+    sizes = fit_error_size(errors, predicted, np.ones(len(errors))).error_size(centres)
+    centres, sizes = tuple(centres.tolist()), tuple((sizes * (abs(errors).mean() or 1)).tolist())
     least, most = _bounds(truth if targets is None else targets)
     found = Intervals(rows=len(truth), centres=centres, sizes=sizes, least=least, most=most)
     scaled = errors / np.interp(predicted, centres, sizes)
-    if values and folds is not None and len(truth) >= _FEWEST_ROWS:
+    if folds is not None and len(truth) >= _FEWEST_ROWS:
+        values = values or {}
         columns = {n: profile[n].labels for n in values if n in profile and not profile[n].untested}
         n_rows = int(np.clip(_MOST_CELLS // (len(columns) + 1), _FEWEST_ROWS, _MOST_ROWS))
         rows = np.unique(np.linspace(0, len(truth) - 1, n_rows).astype(np.intp))
@@ -114,18 +103,6 @@ def fit_intervals(
     # Weibull's positions leave on average the stated share of new errors on each side.
     quantiles = np.quantile(scaled, levels, method="weibull")
     return replace(found, levels=tuple(levels.tolist()), quantiles=tuple(quantiles.tolist()))
-
-
-def _bands(predicted: np.ndarray, errors: np.ndarray) -> tuple[tuple[float, ...], ...]:
-    """The mean prediction and the mean error in each band of predictions."""
-    n_bands = min(max(len(predicted) // _ROWS_A_BAND, 1), _MOST_BANDS)
-    band = np.searchsorted(np.quantile(predicted, np.arange(1, n_bands) / n_bands), predicted)
-    counts = np.bincount(band)
-    centres, sizes = (
-        np.bincount(band, each)[counts > 0] / counts[counts > 0] for each in (predicted, errors)
-    )
-    sizes = np.maximum(sizes, _LEAST_SIZE * errors.mean() or 1.0)
-    return tuple(centres.tolist()), tuple(sizes.tolist())
 
 
 def _bounds(targets: np.ndarray) -> tuple[float | None, float | None]:
@@ -172,15 +149,14 @@ def _learn_factors(
     if not np.ptp(errors) or min(half.sum(), (~half).sum()) < _FEWEST_ROWS / 4:
         return None
 
-    def fitted(rows: np.ndarray | slice) -> lightgbm.Booster:
-        dataset = lightgbm.Dataset(X[rows], errors[rows], categorical_feature=coded)
-        return lightgbm.train(dict(_TREES), dataset)
-
     factors, mean = np.empty(len(X)), errors.mean()
     for held in (half, ~half):
-        factors[held] = fitted(~held).predict(X[held], num_threads=1)
+        factors[held] = _factors(Booster(size_trees(X[~held], errors[~held], coded)), X[held])
     gains = np.log(mean / factors) + errors / mean - errors / factors
     if gains.mean() <= 2 * gains.std() / len(gains) ** 0.5:
         return None
-    text = fitted(slice(None)).model_to_string()
-    return "".join(text.partition("end of trees\n")[:2]), factors
+    return size_trees(X, errors, coded), factors
+
+
+def _factors(booster: Booster, X: np.ndarray) -> np.ndarray:
+    return np.asarray(np.exp(booster.scores(X)[:, 0]))

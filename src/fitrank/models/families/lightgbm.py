@@ -10,7 +10,8 @@ from fitrank.metrics import Output
 from fitrank.models.family import Family, Sharing, Stopping, is_count
 from fitrank.models.outputs import of_log_odds
 from fitrank.models.sample import Sample
-from fitrank.models.stored.boosters import lightgbm
+from fitrank.models.stored.boosters import LightGBM, entry, trees_in
+from fitrank.models.stored.forms import Attributes, class_name, require
 
 _KEYWORDS = (
     *("alpha", "cat_l2", "cat_smooth", "extra_trees", "feature_fraction_bynode", "is_unbalance"),
@@ -27,6 +28,7 @@ _SAFE = (
 )
 # These change how margins become probabilities, under any of LightGBM's names for them.
 _OTHER_LINKS = ("sigmoid", "objective_type", "app", "application", "loss", "boosting", "boost")
+_IDENTITY = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
 
 
 def _first_rounds(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
@@ -63,6 +65,27 @@ def _fit_watched(model: Any, fit: Sample, held: Sample, patience: int) -> int:
     return int(model.best_iteration_ or model.n_estimators_)
 
 
+def _stored(model: Any) -> LightGBM:
+    booster = model._Booster
+    require(not booster.pandas_categorical, "categories that pandas coded")
+    whole = (
+        vars(booster)["_handle"] if isinstance(booster, Attributes) else booster.model_to_string()
+    )
+    text = trees_in(whole)
+    objective, *options = entry(text, "objective").split() or ["custom"]
+    rounds = text.count("\nTree=") / int(entry(text, "num_class"))
+    divisor = rounds if "\naverage_output\n" in text else 1.0
+    if class_name(model) == "LGBMRegressor":
+        require(objective in (*_IDENTITY, "poisson", "gamma", "tweedie"), objective)
+        require("sqrt" not in options, "a squared output")
+        return LightGBM(text, link="identity" if objective in _IDENTITY else "exp", divisor=divisor)
+    if objective == "multiclass":
+        return LightGBM(text, link="softmax", divisor=divisor, margins=True)
+    require(objective in ("binary", "cross_entropy"), objective)
+    slope = float(options[0].removeprefix("sigmoid:")) if options else 1.0
+    return LightGBM(text, link="logistic", divisor=divisor / slope, margins=True)
+
+
 LIGHTGBM = Family(
     name="lightgbm",
     summary="LightGBM's boosted trees",
@@ -85,7 +108,7 @@ LIGHTGBM = Family(
     ),
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
     output=_output,
-    stored=lightgbm,
+    stored=_stored,
     trusted=(
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",

@@ -1,14 +1,18 @@
-"""XGBoost, which can predict from its first rounds."""
+"""XGBoost, which can predict from its first rounds. A saved model opens without it."""
 
 from collections.abc import Iterator, Sequence
+from io import BytesIO
 from typing import Any
+
+import numpy as np
 
 from fitrank.errors import ConfigError
 from fitrank.metrics import Output
 from fitrank.models.family import Family, Sharing, Stopping, is_count
 from fitrank.models.outputs import most_probable, of_probabilities
 from fitrank.models.sample import Sample
-from fitrank.models.stored.xgboost import xgboost
+from fitrank.models.stored.forms import Attributes, require
+from fitrank.models.stored.trees import Nodes, Trees, joined
 
 # Not rate_drop or one_drop, which rewrite earlier trees under any booster.
 _SAFE = (
@@ -23,6 +27,15 @@ _OBJECTIVES = (
     *("binary:logistic", "multi:softprob", "reg:squarederror"),
     *("count:poisson", "reg:gamma", "reg:tweedie"),
 )
+_LINKS: frozendict[str, Any] = frozendict(
+    {"binary:logistic": "logistic", "multi:softprob": "softmax", "multi:softmax": "softmax"}
+    | dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), "exp")
+    | {
+        f"reg:{loss}error": "identity"
+        for loss in ("squared", "squaredlog", "pseudohuber", "absolute", "quantile")
+    }
+)
+_NUMBERS = frozendict(i="i1", U="u1", I=">i2", l=">i4", L=">i8", d=">f4", D=">f8")
 
 
 def _first_rounds(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
@@ -63,6 +76,88 @@ def _check_booster(model: Any, sample: Sample) -> None:
         )
 
 
+def _stored(model: Any) -> Trees:
+    booster = model._Booster
+    raw = vars(booster)["handle"] if isinstance(booster, Attributes) else booster.save_raw("ubj")
+    document = _read(BytesIO(raw))
+    learner = document.get("Model", document)["learner"]
+    objective, outer = learner["objective"]["name"], learner["gradient_booster"]
+    require(objective in _LINKS, objective)
+    require(outer["name"] != "gblinear" and np.isnan(model.missing), "this kind of booster")
+    inner, shape = outer.get("gbtree", outer)["model"], learner["learner_model_param"]
+    trees, n_scores = inner["trees"], max(int(shape["num_class"]), 1)
+    require(int(trees[0]["tree_param"]["size_leaf_vector"]) <= 1, "vectors as leaves")
+    weights = inner.get("weight_drop", outer.get("weight_drop", np.ones(len(trees))))
+    best = int(learner["attributes"].get("best_iteration", -2))
+    scores = np.array(inner["tree_info"][: inner["iteration_indptr"][best + 1]])
+    in_turn = np.argsort(scores, kind="stable").reshape(n_scores, -1).T.ravel()
+    n_codes = 1 + max(int(np.max(tree["categories"], initial=0)) for tree in trees)
+    coded = [at for at, kind in enumerate(learner["feature_types"]) if kind == "c"]
+    base, link = np.array(shape["base_score"].strip("[]").split(","), float), _LINKS[objective]
+    if link in ("logistic", "exp"):
+        base = np.log(base / (1 - base) if link == "logistic" else base)
+    return joined(
+        (_nodes(trees[at], weights[at], n_codes) for at in in_turn),
+        base + np.zeros(n_scores),
+        int(shape["num_feature"]),
+        categories=dict.fromkeys(coded, np.arange(n_codes, dtype=float)),
+        single=True,
+        link=link,
+    )
+
+
+def _nodes(tree: dict[str, Any], weight: float, n_codes: int) -> Nodes:
+    children = np.column_stack([tree["left_children"], tree["right_children"]])
+    # Pruning leaves nodes behind that no parent names.
+    kept, pairs = [0], children.tolist()
+    for node in kept:
+        kept += [child for child in pairs[node] if child > node]
+        require(len(kept) <= len(pairs), "a tree that is not one")
+    place = np.full(len(children) + 1, -1)
+    place[kept] = np.arange(len(kept))
+    sets = {}
+    spans = (tree[f"categories_{part}"] for part in ("nodes", "segments", "sizes"))
+    for node, start, size in zip(*spans, strict=True):
+        if place[node] >= 0 and children[node, 0] >= 0:
+            left = np.append(np.ones(n_codes + 1, bool), tree["default_left"][node])
+            left[tree["categories"][start : start + size]] = False
+            sets[int(place[node])] = left
+    conditions = tree["split_conditions"][kept].astype(np.float32)
+    return Nodes(
+        place[children[kept]],
+        tree["split_indices"][kept],
+        # XGBoost goes left only under the threshold.
+        np.nextafter(conditions, np.float32(-np.inf)),
+        tree["default_left"][kept],
+        conditions[:, None].astype(float) * weight,
+        tree["sum_hessian"][kept],
+        sets,
+    )
+
+
+def _read(stream: BytesIO, marker: bytes = b"") -> Any:
+    """A value in UBJSON, as XGBoost writes it. An old file has the model in no other form."""
+    match marker or stream.read(1):
+        case b"{":
+            found = {}
+            while (marker := stream.read(1)) != b"}":
+                key = stream.read(_read(stream, marker)).decode()
+                found[key] = _read(stream)
+            return found
+        case b"[":
+            if stream.read(1) == b"#":
+                return [_read(stream) for _ in range(_read(stream))]
+            kind = np.dtype(_NUMBERS[stream.read(2)[:1].decode()])
+            return np.frombuffer(stream.read(_read(stream) * kind.itemsize), kind)
+        case b"S":
+            return stream.read(_read(stream)).decode()
+        case b"T" | b"F" | b"Z" as constant:
+            return constant == b"T"
+        case number:
+            kind = np.dtype(_NUMBERS[number.decode()])
+            return np.frombuffer(stream.read(kind.itemsize), kind).item()
+
+
 XGBOOST = Family(
     name="xgboost",
     summary="XGBoost's boosted trees (xgboost extra)",
@@ -82,6 +177,6 @@ XGBOOST = Family(
     sharing=Sharing(axes=("n_estimators",), safe=_SAFE, applies=_adds_trees, run=_first_rounds),
     stopping=Stopping(rounds="n_estimators", fit=_fit_watched),
     output=most_probable,
-    stored=xgboost,
+    stored=_stored,
     trusted=("xgboost.core.Booster", *(f"xgboost.sklearn.{name}" for name in _ESTIMATORS)),
 )

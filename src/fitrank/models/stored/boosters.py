@@ -15,15 +15,28 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+lazy import lightgbm
 
-from fitrank.models.stored.forms import Attributes, Learner, class_name, dense, require
+from fitrank.models.stored.forms import Learner, dense
 
 _RAW_SCORES, _LEAVES, _SHAPLEY = 1, 2, 3
 # Starting threads costs more than so few rows do.
 _FEW_ROWS = 128
 # A batch goes through a few trees at a time, which then stay in the processor's cache.
 _TREES_A_PASS, _TEXT_A_PASS = 16, 700_000
-_IDENTITY = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
+_FOR_SIZES = frozendict(
+    objective="gamma",
+    num_iterations=40,
+    learning_rate=0.15,
+    num_leaves=4,
+    min_data_in_leaf=30,
+    min_data_per_group=30,
+    lambda_l2=10,
+    max_bin=31,
+    num_threads=1,
+    force_col_wise=True,
+    verbose=-1,
+)
 
 
 @cache
@@ -51,7 +64,7 @@ class Booster:
         read = _library().LGBM_BoosterLoadModelFromString
         _check(read(text.encode(), ctypes.byref(rounds), ctypes.byref(self._handle)))
         weakref.finalize(self, _library().LGBM_BoosterFree, self._handle)
-        self._rounds, self._n_scores = rounds.value, int(_line(text, "num_class"))
+        self._rounds, self._n_scores = rounds.value, int(entry(text, "num_class"))
         self._a_pass = int(np.clip(_TEXT_A_PASS * self._rounds // len(text), 2, _TREES_A_PASS))
         # The library keeps the rounds of a call in the model.
         self._lock = Lock()
@@ -99,9 +112,20 @@ class Booster:
         return found
 
 
-def _line(text: str, key: str) -> str:
+def entry(text: str, key: str) -> str:
     found = re.search(f"\n{key}=(.*)", text)
     return found[1] if found else ""
+
+
+def trees_in(text: str) -> str:
+    """Without the parameters and importances that follow them."""
+    return "".join(text.partition("end of trees\n")[:2])
+
+
+def size_trees(X: np.ndarray, sizes: np.ndarray, categories: list[int]) -> str:
+    """A few small trees whose score is the log of a row's expected size."""
+    dataset = lightgbm.Dataset(X, sizes, categorical_feature=categories)
+    return trees_in(lightgbm.train(dict(_FOR_SIZES), dataset).model_to_string())
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,24 +147,3 @@ class LightGBM(Learner):
     def effects(self, X: Any, reference: Any, shares: Any) -> np.ndarray:
         effects = self._booster.effects(dense(X))
         return np.array([each @ shares for each in effects])
-
-
-def lightgbm(model: Any) -> LightGBM:
-    booster = model._Booster
-    require(not booster.pandas_categorical, "categories that pandas coded")
-    whole = (
-        vars(booster)["_handle"] if isinstance(booster, Attributes) else booster.model_to_string()
-    )
-    text = "".join(whole.partition("end of trees\n")[:2])
-    objective, *options = _line(text, "objective").split() or ["custom"]
-    rounds = text.count("\nTree=") / int(_line(text, "num_class"))
-    divisor = rounds if "\naverage_output\n" in text else 1.0
-    if class_name(model) == "LGBMRegressor":
-        require(objective in (*_IDENTITY, "poisson", "gamma", "tweedie"), objective)
-        require("sqrt" not in options, "a squared output")
-        return LightGBM(text, link="identity" if objective in _IDENTITY else "exp", divisor=divisor)
-    if objective == "multiclass":
-        return LightGBM(text, link="softmax", divisor=divisor, margins=True)
-    require(objective in ("binary", "cross_entropy"), objective)
-    slope = float(options[0].removeprefix("sigmoid:")) if options else 1.0
-    return LightGBM(text, link="logistic", divisor=divisor / slope, margins=True)

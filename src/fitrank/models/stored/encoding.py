@@ -1,4 +1,4 @@
-"""Stored forms as JSON, with their arrays apart. Decoding makes only the classes listed here."""
+"""Stored forms as JSON, with their arrays apart. Decoding makes only the classes that are `Plain`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
@@ -6,28 +6,9 @@ from typing import Any
 
 import numpy as np
 
+import fitrank.models.stored.convert  # noqa: F401, since it imports every form
 from fitrank.models.preprocessing import Step, restore
-from fitrank.models.stored import steps
-from fitrank.models.stored.boosters import LightGBM
-from fitrank.models.stored.forms import NoStoredForm, Plain
-from fitrank.models.stored.kernels import Kernel, SupportVectors
-from fitrank.models.stored.linear import Linear, NaiveBayes
-from fitrank.models.stored.neighbours import Neighbours
-from fitrank.models.stored.networks import Network
-from fitrank.models.stored.pipelines import Call, StoredPipeline
-from fitrank.models.stored.trees import Trees
-from fitrank.models.stored.wrappers import Calibrated, Piped, Rescaled
-
-# Files hold these names, so a class here cannot be renamed.
-_FORMS = frozendict(
-    (form.__name__, form)
-    for form in (
-        *(Call, StoredPipeline, Calibrated, Piped, Rescaled),
-        *(LightGBM, Linear, NaiveBayes, Neighbours, Network, SupportVectors, Trees),
-        *(Kernel, steps.Encoded, steps.Imputed, steps.InTurn, steps.Products, steps.Projected),
-        *(steps.Scaled, steps.Selected, steps.SideBySide),
-    )
-)
+from fitrank.models.stored.forms import FORMS, NoStoredForm, Plain
 
 
 def encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -68,8 +49,8 @@ def decode(value: Any, array: Callable[[int], np.ndarray]) -> Any:
     if not isinstance(value, dict):
         return value
     ((kind, content),) = value.items()
-    if kind in _FORMS:
-        return _FORMS[kind](**{name: decode(each, array) for name, each in content.items()})
+    if kind in FORMS:
+        return FORMS[kind](**{name: decode(each, array) for name, each in content.items()})
     match kind:
         case "tuple":
             return tuple(decode(content, array))

@@ -36,9 +36,15 @@ def require(condition: Any, what: str) -> None:
         raise NoStoredForm(what)
 
 
+FORMS: dict[str, type[Plain]] = {}
+
+
 @dataclass(frozen=True, eq=False)
 class Plain:
-    """The fields are what a model file holds, so they keep their names. New ones need defaults."""
+    """A model file holds the names of the class and its fields. New fields need defaults."""
+
+    def __init_subclass__(cls) -> None:
+        FORMS[cls.__name__] = cls
 
     def __getstate__(self) -> dict[str, Any]:
         # Without the look-up tables and handles that are made on first use.
