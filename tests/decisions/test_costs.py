@@ -85,17 +85,17 @@ def test_malformed_costs_are_refused(given):
 
 def test_costs_survive_json():
     stored = json.loads(json.dumps(asdict(BY_AMOUNT)))
-    assert CostSpec.from_dict(stored) == CostSpec.validate(stored) == BY_AMOUNT
+    assert CostSpec.validate(stored) == BY_AMOUNT
 
 
 def test_applying_a_stored_rule_imports_nothing_heavy():
     script = """
 import sys
 import numpy as np
-from fitrank.decisions import Constraint, CostSpec, Rule
+from fitrank.decisions import Calibration, ColumnCost, CostSpec, Rule
 from fitrank.metrics import Output
-spec = CostSpec.from_dict({"false_negative": {"column": "amount"}, "false_positive": 1})
-rule = Rule.from_dict({"least_cost": True, "calibration": {"knots": [0], "log_odds": [0]}})
+spec = CostSpec(false_negative=ColumnCost("amount"), false_positive=1)
+rule = Rule(least_cost=True, calibration=Calibration((0,), (0,)))
 costs = spec.resolve([0, 1], 1, {"amount": np.array([0.1, 9])})
 print(rule.apply(Output(np.zeros(2, int), np.full((2, 2), 0.5)), costs).predicted)
 print(sorted({"sklearn", "pandas", "scipy", "pydantic"} & set(sys.modules)))

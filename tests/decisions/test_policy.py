@@ -115,7 +115,7 @@ def test_labels_follow_the_probabilities_shown_also_after_json(policy, metric, c
     output, adapter = DISTORTIONS[name](chance), TypeAdapter(Rule)
     rule = fit_rule(policy, metric, truth, output)
     assert adapter.validate_json(adapter.dump_json(rule)) == rule
-    assert Rule.from_dict(json.loads(json.dumps(asdict(rule)))) == rule
+    assert TypeAdapter(Rule).validate_json(json.dumps(asdict(rule))) == rule
     decided = rule.apply(output)
     assert np.array_equal(decided.predicted, decided.probabilities[:, 1] >= rule.threshold)
 

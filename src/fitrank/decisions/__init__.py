@@ -4,7 +4,7 @@ lazy from fitrank.decisions.aims import lazy_win, reads_labels, regression_aim
 lazy from fitrank.decisions.calibration import Calibration, fit_calibrations
 lazy from fitrank.decisions.constraints import Constraint
 lazy from fitrank.decisions.costs import CELLS, ColumnCost, CostSpec, mistakes
-lazy from fitrank.decisions.curves import CURVES, Curve, at_thresholds, bin_means, cost, curve
+lazy from fitrank.decisions.curves import CURVES, Curve, at_thresholds, bin_means, curve
 lazy from fitrank.decisions.outcomes import Outcome, outcome
 lazy from fitrank.decisions.policy import Policy, decide_folds, fit_rule, shortfall
 lazy from fitrank.decisions.refusals import refusal

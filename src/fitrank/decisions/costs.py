@@ -94,12 +94,6 @@ class CostSpec:
         """Costs from a user. Raises pydantic's ValidationError."""
         return TypeAdapter(CostSpec).validate_python(typed)
 
-    @staticmethod
-    def from_dict(stored: Mapping[str, Any]) -> CostSpec:
-        """The inverse of `dataclasses.asdict`."""
-        by_row = {name: stored[name] for name in CELLS if isinstance(stored.get(name), Mapping)}
-        return CostSpec(**{**stored, **{name: ColumnCost(**c) for name, c in by_row.items()}})
-
     @property
     def _cells(self) -> dict[str, float | ColumnCost]:
         return {name: cell for name in CELLS if (cell := getattr(self, name)) is not None}

@@ -5,6 +5,8 @@ rows to return. A curve is thinned by leaving rows out, so every row that remain
 """
 
 from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -16,54 +18,26 @@ from fitrank.metrics import Output, Truth, Unscorable, class_scores
 
 Curve = dict[str, np.ndarray]
 
-
-def roc(truth: Truth, output: Output, points: int | None = None) -> Curve:
-    """Recall against the false positive rate."""
-    swept = _sweep(truth, output)
-    return _thin(
-        points,
-        threshold=swept.thresholds,
-        false_positive_rate=swept.false_positive_rate,
-        recall=swept.recall,
-    )
-
-
-def precision_recall(truth: Truth, output: Output, points: int | None = None) -> Curve:
-    """Precision against recall, from the first threshold that flags a row."""
-    swept = _sweep(truth, output)
-    return _thin(
-        points,
-        threshold=swept.thresholds[1:],
-        recall=swept.recall[1:],
-        precision=swept.precision[1:],
-    )
+# The curves that are read off one sweep, each with its columns besides the threshold.
+_SWEPT = frozendict(
+    roc=("false_positive_rate", "recall"),
+    precision_recall=("recall", "precision"),
+    ks=("recall", "false_positive_rate", "gap"),
+    gain=("flag_rate", "gain"),
+    lift=("flag_rate", "lift"),
+)
+_MEASURES: frozendict[str, Callable[[Sweep], np.ndarray]] = frozendict(
+    gap=lambda swept: swept.recall - swept.false_positive_rate,
+    gain=lambda swept: swept.recall,
+    lift=lambda swept: share(swept.recall, swept.flag_rate),
+)
 
 
-def ks(truth: Truth, output: Output, points: int | None = None) -> Curve:
-    """The share of each class that is flagged. The widest `gap` is the KS statistic."""
-    swept = _sweep(truth, output)
-    return _thin(
-        points,
-        threshold=swept.thresholds,
-        recall=swept.recall,
-        false_positive_rate=swept.false_positive_rate,
-        gap=swept.recall - swept.false_positive_rate,
-    )
-
-
-def gain(truth: Truth, output: Output, points: int | None = None) -> Curve:
-    """The share of the positive rows found, against the share of all rows flagged."""
-    swept = _sweep(truth, output)
-    return _thin(points, threshold=swept.thresholds, flag_rate=swept.flag_rate, gain=swept.recall)
-
-
-def lift(truth: Truth, output: Output, points: int | None = None) -> Curve:
-    """The gain as a multiple of what flagging at random finds."""
-    swept = _sweep(truth, output)
-    rate = swept.flag_rate[1:]
-    return _thin(
-        points, threshold=swept.thresholds[1:], flag_rate=rate, lift=swept.recall[1:] / rate
-    )
+def _read_off(names: tuple[str, ...], truth: Truth, output: Output, points: int | None) -> Curve:
+    """Precision and lift begin at the first threshold that flags a row."""
+    swept, first = _sweep(truth, output), int(names[-1] in ("precision", "lift"))
+    columns = {name: _MEASURES.get(name, attrgetter(name))(swept)[first:] for name in names}
+    return _thin(points, threshold=swept.thresholds[first:], **columns)
 
 
 def calibration(truth: Truth, output: Output, points: int | None = None) -> Curve:
@@ -145,10 +119,8 @@ def murphy(truth: Truth, output: Output, points: int | None = None) -> Curve:
 
 
 CURVES: frozendict[str, Callable[..., Curve]] = frozendict(
-    {
-        draw.__name__: draw
-        for draw in (roc, precision_recall, ks, gain, lift, calibration, cost, decision, murphy)
-    }
+    {name: partial(_read_off, columns) for name, columns in _SWEPT.items()}
+    | {draw.__name__: draw for draw in (calibration, cost, decision, murphy)}
 )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from fitrank.decisions.constraints import Constraint
 from fitrank.decisions.costs import expected_saving
 from fitrank.decisions.policy import Policy
+from fitrank.decisions.rule import Rule
 from fitrank.decisions.samples import row_weights
 from fitrank.decisions.shift import quantile
 from fitrank.metrics import Output, Truth, confusion_matrix, get_metric
@@ -87,8 +88,7 @@ def _within(bound: Constraint, truth: Truth, folds: Sequence[slice]) -> tuple[in
 def _default(truth: Truth, own: Output) -> np.ndarray:
     if truth.n_classes != 2 or truth.positive is None or own.probabilities is None:
         return own.predicted
-    flagged = own.probabilities[:, truth.positive] >= 0.5
-    return np.where(flagged, truth.positive, 1 - truth.positive)
+    return Rule(0.5, truth.positive).apply(own).predicted
 
 
 def _cheapest_answer(truth: Truth) -> int | float:

@@ -1,8 +1,6 @@
 """The rule that turns a model's output into decisions, wherever the model is used."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -31,17 +29,6 @@ class Rule:
     shift: Shift | None = None
     per_hit: float = 0.0
     per_flag: float = 0.0
-
-    @staticmethod
-    def from_dict(stored: Mapping[str, Any]) -> Rule:
-        """The inverse of `dataclasses.asdict`, also after JSON has made lists of tuples."""
-        parts = dict(stored)
-        if curve := parts.get("calibration"):
-            numbers: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in curve.items()}
-            parts["calibration"] = (Calibration if "knots" in curve else Scaling)(**numbers)
-        if shift := parts.get("shift"):
-            parts["shift"] = Shift(**shift)
-        return Rule(**parts)
 
     @property
     def decides(self) -> bool:
