@@ -148,7 +148,7 @@ class Family:
     stored: Callable[[Any], Any] | None = None
     """Turns a fitted estimator into the plain numbers that a saved model holds.
 
-    A new kind of `Learner` must also be listed in stored/encoding.py.
+    The family's file may define a new kind of `Learner` for it.
     """
     trusted: Collection[str] = ()
     """Its library's classes that a model file may hold, when a pipeline has no stored form."""

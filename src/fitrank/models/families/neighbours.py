@@ -1,17 +1,21 @@
 """Nearest neighbours. One query at the largest k serves every k and both weightings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 lazy from sklearn.base import clone
+lazy from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from fitrank.metrics import Output
 from fitrank.models.family import Family, Sharing, is_count
 from fitrank.models.outputs import most_probable
 from fitrank.models.sample import Sample
-from fitrank.models.stored.neighbours import neighbours
+from fitrank.models.stored.forms import Learner, class_name, require
+
+_SEARCH = ("n_neighbors", "weights", "algorithm", "leaf_size", "metric", "metric_params", "p")
 
 
 def _one_query(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
@@ -71,6 +75,37 @@ def _vote(distances: np.ndarray, rows: np.ndarray, weighting: str, sample: Sampl
     return Output(votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
 
 
+@dataclass(frozen=True, eq=False)
+class Neighbours(Learner):
+    """The training rows, indexed again on first use.
+
+    Which of two neighbours at one distance is taken depends on the search, so the search stays
+    scikit-learn's. It is reached through the public constructor and `fit`, which learns nothing.
+    """
+
+    rows: np.ndarray
+    targets: np.ndarray
+    search: dict[str, Any]
+
+    @cached_property
+    def _index(self) -> Any:
+        kind = KNeighborsClassifier if self.link == "shares" else KNeighborsRegressor
+        return kind(**{name: self.search[name] for name in _SEARCH}).fit(self.rows, self.targets)
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        if self.link == "shares":
+            return np.asarray(self._index.predict_proba(X))
+        return np.asarray(self._index.predict(X)).reshape(-1, 1)
+
+
+def _stored(model: Any) -> Neighbours:
+    require(isinstance(model._fit_X, np.ndarray), "sparse rows")
+    search = {name: getattr(model, name) for name in _SEARCH} | {"algorithm": model._fit_method}
+    if class_name(model).endswith("Classifier"):
+        return Neighbours(model._fit_X, model._y, search, link="shares")
+    return Neighbours(model._fit_X, np.asarray(model._y), search)
+
+
 KNN = Family(
     name="knn",
     summary="Nearest neighbours",
@@ -86,5 +121,5 @@ KNN = Family(
         run=_one_query,
     ),
     output=_output,
-    stored=neighbours,
+    stored=_stored,
 )

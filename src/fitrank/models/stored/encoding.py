@@ -1,4 +1,4 @@
-"""Stored forms as JSON, with their arrays apart. Decoding makes only the classes that are `Plain`."""
+"""Stored forms as JSON, with their arrays apart. Decoding makes only `Plain` classes."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields

@@ -1,4 +1,4 @@
-"""Linear models, and Gaussian naive Bayes."""
+"""Linear models."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -38,24 +38,3 @@ def linear(model: Any) -> Linear:
         logged = model.link == "log" or (model.link == "auto" and model.power > 0)
     link: Link = "exp" if logged else "identity"
     return Linear(weights, intercepts, link=link)
-
-
-@dataclass(frozen=True, eq=False)
-class NaiveBayes(Learner):
-    """`means` and `variances` are [class, input]."""
-
-    means: np.ndarray
-    variances: np.ndarray
-    priors: np.ndarray
-
-    def scores(self, X: np.ndarray) -> np.ndarray:
-        distances = [
-            (X - mean) ** 2 @ (1 / variance)
-            for mean, variance in zip(self.means, self.variances, strict=True)
-        ]
-        widths = np.log(2 * np.pi * self.variances).sum(axis=1)
-        return np.asarray(np.log(self.priors) - (np.column_stack(distances) + widths) / 2)
-
-
-def naive_bayes(model: Any) -> NaiveBayes:
-    return NaiveBayes(model.theta_, model.var_, model.class_prior_, link="softmax")
