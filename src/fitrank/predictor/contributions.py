@@ -6,7 +6,7 @@ it a link, the blend or a calibration, then scales those values so that they add
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -14,15 +14,16 @@ import numpy as np
 from fitrank.errors import ConfigError, nearest
 from fitrank.metrics import Output
 from fitrank.predictor.card import Card
-from fitrank.predictor.member import Member, mixed, numbers_of
-from fitrank.predictor.refusals import count_rows, take
+from fitrank.predictor.member import FittedMember, mixed, numbers_of
 from fitrank.predictor.sampling import n_orders, sampled_effects
-from fitrank.tables import Values, quoted, spell
+from fitrank.tables import Values, count_rows, quoted, spell, take
 
 type Scale = Literal["prediction", "probability", "log odds", "margin"]
+type Rows = Callable[[int], Values]
 
 # TreeSHAP visits every node for every row. Beyond this many, sampling is several times sooner.
-_MOST_NODES = 1_000_000
+# In a blend, a forest that is only a small part of the answer would take nearly all the time.
+_MOST_NODES, _MOST_IN_A_BLEND = 1_000_000, 50_000
 _REFERENCE_ROWS = 256
 _CELLS_A_PART = 1_000_000
 _STEPS = 4
@@ -53,10 +54,11 @@ class Contributions:
 class _Scores:
     """One member's scores, and their Shapley values by the best method that it has."""
 
-    def __init__(self, member: Member, reference: Callable[[int], Values], card: Card) -> None:
+    def __init__(self, member: FittedMember, weight: float, card: Card, reference: Rows) -> None:
         self.member, stored = member, member.stored
         columns = [column.name for column in card.inputs]
-        small = stored and stored.learner.exact_cost <= _MOST_NODES
+        most = _MOST_NODES if weight == 1 else _MOST_IN_A_BLEND
+        small = stored and stored.learner.exact_cost <= most
         shares = stored.shares(columns) if stored and small else None
         # An input made from two columns gives half of its effect to each. That is near enough for
         # a ratio, but a forecast may owe nearly all to its series, and little to the time.
@@ -64,13 +66,13 @@ class _Scores:
         self._shares = None if card.time in halved else shares
         direct = self._shares is not None
         self.exact = direct and not halved
-        rows = reference(_REFERENCE_ROWS if direct else n_orders(len(columns)))
+        rows = reference(_REFERENCE_ROWS if direct else n_orders(len(columns), weight))
         self._reference = stored.prepared(rows) if stored and direct else rows
 
     def of(self, inputs: Values) -> np.ndarray:
         if self.member.stored:
-            return self.member.stored.scores(inputs)
-        output, classes = self.member.output(inputs), self.member.classes
+            return self.member.stored.scores(inputs, {})
+        output, classes = self.member.output(inputs, {}), self.member.classes
         if classes is not None and not any(self.member.gives):
             return np.asarray(np.eye(len(classes))[output.predicted])
         return numbers_of(output).astype(float)
@@ -94,14 +96,12 @@ class _Scores:
 
 class Explainer:
     def __init__(
-        self,
-        members: Sequence[Member],
-        weights: Sequence[float],
-        card: Card,
-        reference: Callable[[int], Values],
+        self, members: Sequence[FittedMember], weights: Sequence[float], card: Card, reference: Rows
     ) -> None:
-        self._columns = [column.name for column in card.inputs]
-        self._members = [_Scores(member, reference, card) for member in members]
+        self._columns, reference = [column.name for column in card.inputs], cache(reference)
+        self._members = [
+            _Scores(*each, card, reference) for each in zip(members, weights, strict=True)
+        ]
         self._weights, self._card, self._classes = weights, card, members[0].classes
         self._learners = [member.stored.learner for member in members if member.stored]
         self._calibration = card.rule.calibration if card.rule.decides else None

@@ -1,7 +1,6 @@
 """Signs that new rows were not read as they were meant: another unit, mark or spelling."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,19 +16,23 @@ _NEARLY_ALL = 0.9
 _OFTEN_NEW = 0.1
 
 
-@dataclass(frozen=True)
-class Doubt:
-    """`row` is the first that shows it."""
+class AboutRow(Exception):
+    """A problem that shows first in this `row`, counted from 0."""
 
-    row: int
-    column: str
-    problem: str
+    def __init__(self, row: int, column: str | None, problem: str) -> None:
+        super().__init__(row, column, problem)
+        self.row, self.column, self.problem = row, column, problem
 
     def at(self, place: str) -> str:
-        return f"{place}, column {quoted(self.column)}: {self.problem}"
+        column = "" if self.column is None else f", column {quoted(self.column)}"
+        return f"{place}{column}: {self.problem}"
 
     def __str__(self) -> str:
         return self.at(f"Row {self.row + 1}")
+
+
+class Doubt(AboutRow, UserWarning):
+    """The row is predicted all the same."""
 
 
 class Limits:

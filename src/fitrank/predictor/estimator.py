@@ -18,8 +18,7 @@ from fitrank.errors import DataError
 from fitrank.predictor.card import Card
 from fitrank.predictor.model import Model
 from fitrank.predictor.model_file import open_model
-from fitrank.predictor.refusals import count_rows
-from fitrank.tables import Values, quoted, to_frame
+from fitrank.tables import Values, count_rows, quoted, to_frame
 lazy from fitrank.models import fit_pipeline
 lazy from fitrank.predictor.trust import Trust
 lazy from fitrank.tables import read_table
@@ -123,7 +122,7 @@ class Estimator(BaseEstimator, Model):
             raise NotFittedError("This is an unfitted copy of a model. Call fit first.")
         values = super().typed(rows)
         for doubt in self.limits.doubts(values):
-            warnings.warn(str(doubt), stacklevel=3)
+            warnings.warn(doubt, stacklevel=3)
         return values
 
     def contributions(self, X: Any, label: Any = None) -> pd.DataFrame:

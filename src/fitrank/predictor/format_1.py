@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from fitrank.predictor.member import Member
+from fitrank.predictor.member import FittedMember
 lazy from fitrank.models import Attributes, Call, stored_pipeline
 
 SCHEMA = "schema.json"
@@ -30,7 +30,7 @@ def migrated_card(card: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def migrated_member(archive: ZipFile) -> Member:
+def migrated_member(archive: ZipFile) -> FittedMember:
     """Raises NoStoredForm for a user's own estimator."""
     parts = _read(json.loads(archive.read(SCHEMA)), archive)
     if trees := parts.get("trees"):
@@ -41,7 +41,9 @@ def migrated_member(archive: ZipFile) -> Member:
             Attributes("", {"tree_": Attributes("", {"nodes": nodes, "values": values})})
             for nodes, values in each
         ]
-    return Member(parts["classes"], parts["present"], stored=stored_pipeline(parts["pipeline"]))
+    return FittedMember(
+        parts["classes"], parts["present"], stored=stored_pipeline(parts["pipeline"])
+    )
 
 
 def _read(node: dict[str, Any], archive: ZipFile) -> Any:

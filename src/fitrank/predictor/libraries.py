@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from importlib import import_module
 lazy import platform
-lazy from importlib import metadata
 
 from fitrank.version import __version__
 lazy from fitrank.models import LEARNER_LIBRARIES
@@ -28,15 +27,12 @@ def changed_since(saved: Mapping[str, str]) -> list[str]:
     return [
         f"{name}=={saved[name]}"
         for module, name in _libraries().items()
-        if name in saved and saved[name] != _installed(module, name)
+        if name in saved and saved[name] != _installed(module)
     ]
 
 
-def _installed(module: str, name: str) -> str | None:
-    if module in sys.modules:
-        return str(sys.modules[module].__version__)
-    # A library may have a smaller build under a second name.
-    for distribution in (name, f"{name}-cpu"):
-        with suppress(metadata.PackageNotFoundError):
-            return metadata.version(distribution)
-    return None
+def _installed(module: str) -> str | None:
+    try:
+        return str(import_module(module).__version__)
+    except ImportError:
+        return None

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 lazy from sklearn.pipeline import Pipeline
@@ -28,7 +29,7 @@ _TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class FittedMember:
     """It has `live` or `stored`. `present` holds the codes of those `classes` that it saw."""
 
     classes: np.ndarray | None
@@ -48,9 +49,9 @@ class Member:
         last = self.pipeline[-1]
         return hasattr(last, "predict_proba"), hasattr(last, "decision_function")
 
-    def output(self, inputs: Values) -> Output:
+    def output(self, inputs: Values, encoded: dict[bytes, Any]) -> Output:
         if self.stored:
-            return self.output_of(self.stored.scores(inputs))
+            return self.output_of(self.stored.scores(inputs, encoded))
         return Fitted(self.live, self.classes, self.present).output(to_frame(inputs))
 
     def output_of(self, scores: np.ndarray) -> Output:
@@ -61,7 +62,7 @@ class Member:
             return own
         return over_all_classes(own, self.present, len(self.classes))
 
-    def as_plain(self, inputs: Values) -> Member:
+    def as_plain(self, inputs: Values) -> FittedMember:
         """As plain data, if it has such a form and that gives the same answers to these rows."""
         if self.stored:
             return self
@@ -72,14 +73,14 @@ class Member:
             logging.getLogger("fitrank").debug("A pipeline has no plain form:", exc_info=True)
             return self
 
-    def _agrees_with(self, other: Member, inputs: Values) -> bool:
+    def _agrees_with(self, other: FittedMember, inputs: Values) -> bool:
         try:
             with warnings.catch_warnings(action="ignore"):
-                expected = numbers_of(self.output(inputs))
+                expected = numbers_of(self.output(inputs, {}))
         except ValueError:
             # The rows are made up, and a strict encoder may refuse them.
             return True
-        found, margin = numbers_of(other.output(inputs)), _TOLERANCE * abs(expected).max()
+        found, margin = numbers_of(other.output(inputs, {})), _TOLERANCE * abs(expected).max()
         return found.shape == expected.shape and np.allclose(found, expected, 0, margin)
 
 

@@ -10,9 +10,9 @@ from fitrank.metrics import Costs, Output
 from fitrank.models import as_numbers, as_values
 from fitrank.predictor.card import Card
 from fitrank.predictor.doubts import Limits
-from fitrank.predictor.member import Member, mixed
-from fitrank.predictor.refusals import Refused, answer_or_refuse, count_rows
-from fitrank.tables import Text, Values, read_rows, spell
+from fitrank.predictor.member import FittedMember, mixed
+from fitrank.predictor.refusals import Refused, answer_or_refuse
+from fitrank.tables import Text, Values, count_rows, read_rows, spell
 lazy from fitrank.models import Fitted
 lazy from fitrank.predictor.contributions import Contributions, Explainer
 lazy from fitrank.predictor.reference import reference_rows
@@ -28,12 +28,14 @@ class Model:
     Its methods take typed rows: `Values`, or a frame that `tables` has read.
     """
 
-    def __init__(self, members: Sequence[Member], weights: Sequence[float], card: Card) -> None:
+    def __init__(
+        self, members: Sequence[FittedMember], weights: Sequence[float], card: Card
+    ) -> None:
         self.members, self.weights, self.card = tuple(members), tuple(weights), card
 
     @staticmethod
     def of(fitted: Sequence[Fitted], card: Card, weights: Sequence[float] | None) -> Model:
-        members = [Member(one.classes, one.present, one.pipeline) for one in fitted]
+        members = [FittedMember(one.classes, one.present, one.pipeline) for one in fitted]
         return Model(members, weights or [1 / len(fitted)] * len(fitted), card)
 
     def under(self, card: Card) -> Model:
@@ -62,7 +64,7 @@ class Model:
         return {f"probability_{spell(x)}": code for code, x in enumerate(self.labels.tolist())}
 
     @cached_property
-    def plain_members(self) -> tuple[Member, ...]:
+    def plain_members(self) -> tuple[FittedMember, ...]:
         """Each as plain data, where it has such a form."""
         if all(member.stored for member in self.members):
             return self.members
@@ -98,8 +100,8 @@ class Model:
         members = self.members if count_rows(values) > _FEW_ROWS else self.plain_members
 
         def answer(values: Values) -> Output:
-            inputs = self.inputs(values)
-            return mixed([member.output(inputs) for member in members], self.weights)
+            inputs, encoded = self.inputs(values), dict[bytes, Any]()
+            return mixed([member.output(inputs, encoded) for member in members], self.weights)
 
         return answer_or_refuse(answer, values, self.card)
 

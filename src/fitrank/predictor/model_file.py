@@ -26,7 +26,7 @@ from fitrank.predictor.integrity import (
     refusing_damage,
 )
 from fitrank.predictor.libraries import changed_since, versions
-from fitrank.predictor.member import Member
+from fitrank.predictor.member import FittedMember
 from fitrank.predictor.model import Model
 from fitrank.tables import without_password
 lazy from fitrank.models import LEARNER_LIBRARIES, NoStoredForm, decode, encode
@@ -184,7 +184,9 @@ def _model(file: Path | BytesIO, header: Header, card: Card, trusted: Sequence[s
             return np.asarray(np.load(BytesIO(archive.read(_ARRAY.format(number)))))
 
         weights, plain = decode(json.loads(archive.read(_MEMBERS)), array)
-    members = [Member(each[0], each[1], stored=each[2]) if each else live.pop(0) for each in plain]
+    members = [
+        FittedMember(each[0], each[1], stored=each[2]) if each else live.pop(0) for each in plain
+    ]
     return Model(members, weights, card)
 
 

@@ -70,7 +70,7 @@ def predicted_pieces(
     card = model.card
     extras.check(card)
     novelties = [Novelty(column, card.profile.get(column.name)) for column in card.inputs]
-    doubted, is_first = set[str](), True
+    doubted, is_first = set[str | None](), True
     for piece in read_pieces(source, options, card.columns):
         values = piece.values
         for note in piece.notes:

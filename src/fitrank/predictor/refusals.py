@@ -7,34 +7,17 @@ import numpy as np
 from fitrank.errors import DataError
 from fitrank.metrics import Output
 from fitrank.predictor.card import Card
+from fitrank.predictor.doubts import AboutRow
 from fitrank.predictor.member import numbers_of
-from fitrank.tables import Column, Text, Values, quoted
+from fitrank.tables import Column, Text, Values, count_rows, quoted, take
+lazy from fitrank.predictor.reference import reference_rows
 lazy from fitrank.training_rows import gaps, unseen
 
 type Answer = Callable[[Values], Output]
 
 
-class Refused(DataError, ValueError):
+class Refused(AboutRow, DataError, ValueError):
     """A row that the model cannot predict. It is a ValueError, as in scikit-learn."""
-
-    def __init__(self, row: int, column: str | None, problem: str) -> None:
-        super().__init__(row, column, problem)
-        self.row, self.column, self.problem = row, column, problem
-
-    def at(self, place: str) -> str:
-        column = "" if self.column is None else f", column {quoted(self.column)}"
-        return f"{place}{column}: {self.problem}"
-
-    def __str__(self) -> str:
-        return self.at(f"Row {self.row + 1}")
-
-
-def count_rows(values: Values) -> int:
-    return len(next(iter(values.values())))
-
-
-def take(values: Values, rows: slice | np.ndarray) -> Values:
-    return {name: cells[rows] for name, cells in values.items()}
 
 
 def answer_or_refuse(answer: Answer, values: Values, card: Card) -> Output:
@@ -77,19 +60,10 @@ def _attempt(answer: Answer, values: Values) -> Output | str:
 def _culprit(answer: Answer, row: Values, card: Card) -> Column | None:
     """The gap or new category that fails the row when all the others are made ordinary."""
     odd = [c for c in card.inputs if (gaps(row[c.name]) | unseen(c, row[c.name])).any()]
-    trial = row | {column.name: _ordinary(column, card) for column in odd}
+    trial = row | reference_rows(odd, card.profile, 1)
     if isinstance(_attempt(answer, trial), str):
         return None
     for column in odd:
         if isinstance(_attempt(answer, trial | {column.name: row[column.name]}), str):
             return column
     return None
-
-
-def _ordinary(column: Column, card: Card) -> np.ndarray | Text:
-    if column.kind == "text":
-        return Text(np.array([0]), column.labels[:1] or [""])
-    if column.kind == "date":
-        return np.array(["2000-01-01"], "datetime64[us]")
-    profile = card.profile.get(column.name)
-    return np.array([(profile and profile.mean) or 0.0])

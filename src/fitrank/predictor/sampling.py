@@ -1,18 +1,20 @@
 """Shapley values of any function, from a sample of orders (Štrumbelj and Kononenko, 2014)."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
-from fitrank.predictor.refusals import count_rows, take
-from fitrank.tables import Text, Values
+from fitrank.tables import Text, Values, count_rows, take
 
 _PREDICTIONS_A_ROW, _MOST_ORDERS = 512, 64
 _CELLS_A_CALL = 2_000_000
 
 
-def n_orders(n_columns: int) -> int:
-    return 2 * int(np.clip(_PREDICTIONS_A_ROW // n_columns, 2, _MOST_ORDERS) // 2)
+def n_orders(n_columns: int, weight: float) -> int:
+    """A member of a blend gets fewer, since its errors count only by its weight."""
+    pairs = min(_PREDICTIONS_A_ROW // n_columns, _MOST_ORDERS) // 2
+    return 2 * max(1, round(pairs * math.sqrt(weight)))
 
 
 def sampled_effects(

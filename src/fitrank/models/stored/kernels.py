@@ -1,6 +1,7 @@
 """Support vector machines, and Nystroem's approximation of a kernel."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from fitrank.models.stored.forms import Learner, Plain, class_name, require
 from fitrank.models.stored.linear import Linear
 
-_CELLS = 1_000_000
+# So many similarities stay in the processor's cache.
+_CELLS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +34,18 @@ class Kernel(Plain):
         if self.name != "rbf":
             products = self.gamma * (X @ self.centres.T) + self.offset
             return np.asarray(products**self.degree if self.name == "poly" else np.tanh(products))
-        # Distances come from products, which lose their digits far from the origin.
-        origin = self.centres[:1].sum(axis=0)
-        X, centres = X - origin, self.centres - origin
-        squares = (X**2).sum(axis=1)[:, None] + (centres**2).sum(axis=1) - 2 * X @ centres.T
-        return np.asarray(np.exp(-self.gamma * squares.clip(min=0)))
+        origin, slopes, offsets = self._about_a_centre
+        X = X - origin
+        exponents = X @ slopes
+        exponents -= offsets
+        exponents -= self.gamma * (X * X).sum(axis=1)[:, None]
+        return np.asarray(np.exp(np.minimum(exponents, 0, out=exponents), out=exponents))
+
+    @cached_property
+    def _about_a_centre(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Distances come from products, which lose their digits far from the origin."""
+        centres = self.centres - (origin := self.centres[:1].sum(axis=0))
+        return origin, 2 * self.gamma * centres.T, self.gamma * (centres**2).sum(axis=1)
 
     def sources(self, before: Any) -> None:
         return None

@@ -1,14 +1,20 @@
 """A whole pipeline as plain data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from pickle import dumps
 from typing import Any
 
 import numpy as np
 lazy from scipy.sparse import coo_array
 
 from fitrank.models.stored.forms import Learner, Plain
+from fitrank.models.stored.kernels import Kernel, SupportVectors
+from fitrank.models.stored.linear import Linear
 from fitrank.models.stored.steps import as_matrix, sources_of, transformed
+from fitrank.models.stored.wrappers import Rescaled
 from fitrank.tables import Values
 
 
@@ -36,8 +42,26 @@ class StoredPipeline(Plain):
     def prepared(self, values: Values) -> Any:
         return as_matrix(transformed(self.steps, values))
 
-    def scores(self, values: Values) -> np.ndarray:
-        return self.learner.scores(self.prepared(values))
+    def scores(self, values: Values, encoded: dict[bytes, Any]) -> np.ndarray:
+        """`encoded` keeps the first step's outputs for these rows, since a blend's are alike."""
+        steps, learner = self._shortened
+        if self._first_step not in encoded:
+            encoded[self._first_step] = transformed(steps[:1], values)
+        return learner.scores(as_matrix(transformed(steps[1:], encoded[self._first_step])))
+
+    @cached_property
+    def _first_step(self) -> bytes:
+        return sha256(dumps(self._shortened[0][:1])).digest()
+
+    @cached_property
+    def _shortened(self) -> tuple[list[Any], Learner]:
+        """With the same scores. A linear model of a kernel's features is one sum of kernels."""
+        last = self.steps[-1] if self.steps else None
+        inner = self.learner.learner if isinstance(self.learner, Rescaled) else self.learner
+        if isinstance(last, Kernel) and isinstance(inner, Linear):
+            kernel = replace(last, weights=last.weights @ inner.weights)
+            return self.steps[:-1], SupportVectors(kernel, inner.intercepts)
+        return self.steps, self.learner
 
     def shares(self, columns: Sequence[str]) -> Any:
         """How much of each of the learner's inputs is owed to each column. None if they mix."""
