@@ -159,16 +159,16 @@ def one_row(pair: Pair) -> None:
 
 
 def sampling_loop(answer, rows: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
-    """Shapley values from about 500 predictions a row, with one call for each order and column."""
+    """Shapley values from about 500 predictions a row, with one call for each order."""
     random, effects = np.random.default_rng(0), np.zeros(rows.shape)
     n_orders = max(2, min(64, 512 // rows.shape[1]))
     for _ in range(n_orders):
-        mixed = known.sample(len(rows), replace=True, random_state=random).set_axis(rows.index)
-        before = answer(mixed)
-        for at in random.permutation(rows.shape[1]):
-            mixed[rows.columns[at]] = rows.iloc[:, at]
-            effects[:, at] += (after := answer(mixed)) - before
-            before = after
+        order = random.permutation(rows.shape[1])
+        steps = [known.sample(len(rows), replace=True, random_state=random, ignore_index=True)]
+        for name in rows.columns[order]:
+            steps.append(steps[-1].assign(**{name: rows[name]}))
+        along = answer(pd.concat(steps)).reshape(len(steps), -1)
+        effects[:, order] += np.diff(along, axis=0).T
     return effects / n_orders
 
 

@@ -17,6 +17,8 @@ from fitrank.models.stored.steps import as_matrix, sources_of, transformed
 from fitrank.models.stored.wrappers import Rescaled
 from fitrank.tables import Values
 
+_CELLS_A_PART, _FEWEST_ROWS = 200_000, 1_000
+
 
 @dataclass(frozen=True, eq=False)
 class Call(Plain):
@@ -47,7 +49,8 @@ class StoredPipeline(Plain):
         steps, learner = self._shortened
         if self._first_step not in encoded:
             encoded[self._first_step] = transformed(steps[:1], values)
-        return learner.scores(as_matrix(transformed(steps[1:], encoded[self._first_step])))
+        parts = _in_parts(encoded[self._first_step])
+        return np.concatenate([learner.scores(as_matrix(transformed(steps[1:], X))) for X in parts])
 
     @cached_property
     def _first_step(self) -> bytes:
@@ -72,3 +75,11 @@ class StoredPipeline(Plain):
         cells = [(1 / len(own), i, at[name]) for i, own in enumerate(sources) for name in own]
         weights, *places = zip(*cells, strict=True)
         return coo_array((weights, places), shape=(len(sources), len(columns))).tocsr()
+
+
+def _in_parts(X: Any) -> list[Any]:
+    """Later steps may make many columns of each, and several copies of those."""
+    if not isinstance(X, np.ndarray):
+        return [X]
+    size = max(_FEWEST_ROWS, _CELLS_A_PART // max(X.shape[1], 1))
+    return [X[start : start + size] for start in range(0, len(X), size)]
