@@ -10,6 +10,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.neighbors import NearestCentroid
 
 from fitrank import ConfigError
+from fitrank.predictor import Estimator, Model
 
 QUICK = {"evaluation": {"cv": 2}, "output": {"report": False, "refit": "all"}}
 MIXED, THREE, NUMBERS = generated.mixed(), generated.classes(n_classes=3), generated.numbers()
@@ -130,3 +131,36 @@ def test_a_forecast_owes_its_level_to_the_series_and_its_growth_to_the_time(mode
     found = model.contributions(pd.DataFrame({"shop": list("abc"), "month": "2024-05-01"}))
     np.testing.assert_allclose(found.shop, [-400, 0, 400], atol=15)
     np.testing.assert_allclose(found.month, 20, atol=10)
+
+
+def blended(*models):
+    """Equal parts of each model's only member."""
+    members = [member for model in models for member in model.plain_members]
+    return Estimator.around(Model(members, [1 / len(members)] * len(members), models[0].card))
+
+
+def test_a_blends_sampled_forest_has_nearly_its_exact_effects():
+    table = generated.numbers(600)
+    forest = trained(table, "extra_trees", {"n_estimators": [50], "max_depth": [None]})
+    ridge, rows = trained(table, "ridge", {"alpha": [1]}), table[:10]
+    blend = blended(forest, ridge)
+    found, exact = blend.contributions(rows), [x.contributions(rows) for x in (forest, ridge)]
+    assert [each.attrs["exact"] for each in (found, *exact)] == [False, True, True]
+    np.testing.assert_allclose(found.sum(axis=1), blend.predict(rows), atol=1e-9)
+    expected = (sum(exact) / 2).drop(columns="baseline")
+    assert np.linalg.norm(found[list(expected)] - expected) < 0.1 * np.linalg.norm(expected)
+
+
+def test_members_that_encode_differently_each_get_their_own_encoding():
+    others = MIXED[MIXED.colour != "red"]
+    models = [trained(each, "logistic_regression", {"C": [1]}) for each in (MIXED, others)]
+    expected = sum(model.predict_proba(MIXED) for model in models) / 2
+    np.testing.assert_allclose(blended(*models).predict_proba(MIXED), expected, atol=1e-9)
+
+
+def test_sampled_effects_of_a_very_wide_table_are_those_of_its_linear_model():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 1100))).add_prefix("x")
+    model = trained(X.assign(y=X.x0), "ridge", {"alpha": [1]}, reduction=["pca"], preprocessing={})
+    slopes = model.pipeline[-1].coef_ @ model.pipeline[-2].components_
+    found = model.contributions(X[:2])[list(X)].to_numpy()
+    np.testing.assert_allclose(found[0] - found[1], slopes * (X.loc[0] - X.loc[1]), atol=1e-9)

@@ -127,3 +127,11 @@ def test_intervals_hold_for_new_people_where_the_rows_come_in_groups():
     model = generated.run(table(150), [tree], preprocessing="auto").best_model()
     with warnings.catch_warnings(action="ignore"):
         assert covered(model, table(500).replace("p", "q", regex=True), 0.9).mean() > 0.8
+
+
+def test_with_few_rows_intervals_grow_with_errors_that_grow():
+    rng = np.random.default_rng(0)
+    predicted = rng.uniform(1, 20, 150)
+    intervals = fit_intervals(predicted * rng.normal(1, 0.2, 150), predicted)
+    small, large = np.ptp(intervals.around(np.array([4.0, 16.0]), 0.9, {}), axis=0)
+    assert large / small == pytest.approx(4, rel=0.3)

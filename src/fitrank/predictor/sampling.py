@@ -28,15 +28,19 @@ def sampled_effects(
     ranks = np.array([random.permutation(n_columns) for _ in range(n_references // 2)])
     # An order and its reverse cancel much of each other's noise.
     ranks = np.vstack([ranks, n_columns - 1 - ranks])
-    turned = ranks.T[:, :, None] < np.arange(n_columns + 1)
-    size, found = max(1, _CELLS_A_CALL // turned.size), []
+    n_cells, found = ranks.size * (n_columns + 1), []
+    size = max(1, _CELLS_A_CALL // n_cells)
+    # In a wide table, even one row's steps take several calls.
+    spans = np.array_split(np.arange(n_columns + 1), 1 + n_cells // _CELLS_A_CALL)
+
+    def scores_at(rows: Values, span: np.ndarray) -> np.ndarray:
+        turned = zip(rows, ranks.T[:, :, None] < span, strict=True)
+        mixed = {name: _mixed(rows[name], reference[name], own) for name, own in turned}
+        return scores(mixed).reshape(count_rows(rows), n_references, len(span), -1)
+
     for start in range(0, count_rows(inputs), size):
         rows = take(inputs, slice(start, start + size))
-        mixed = {
-            name: _mixed(rows[name], reference[name], own)
-            for name, own in zip(rows, turned, strict=True)
-        }
-        along = scores(mixed).reshape(count_rows(rows), n_references, n_columns + 1, -1)
+        along = np.concatenate([scores_at(rows, span) for span in spans], axis=2)
         steps = np.take_along_axis(np.diff(along, axis=2), ranks[None, :, :, None], axis=2)
         found.append(steps.mean(axis=1))
     return np.concatenate(found).transpose(2, 0, 1)
