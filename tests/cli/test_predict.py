@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from fitrank import DataError
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 from fitrank.tables import limits
 
 LINEAR = [{"name": "logistic_regression", "params": {"C": [1]}}]
@@ -287,7 +287,7 @@ def test_a_database_is_read_by_its_query(trained, tmp_path, capfd):
 def test_standard_input_is_predicted_without_scikit_learn_or_pandas(trained):
     table, model, folder = trained("auto")
     script = (
-        "import sys; from fitrank.cli.main import invoke; invoke(sys.argv[1:]); "
+        "import sys; from fitrank.cli import invoke; invoke(sys.argv[1:]); "
         "sys.exit(', '.join({'sklearn', 'pandas', 'scipy'} & sys.modules.keys()) or 0)"
     )
     command = [sys.executable, "-c", script, "predict", folder, "-", "-q"]

@@ -13,7 +13,7 @@ import pytest
 from sklearn.base import clone
 
 from fitrank import load_model, load_results
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDER, ANSWERS = FIXTURES / "format_1", FIXTURES / "format_1_answers.csv"

@@ -18,10 +18,9 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from fitrank import Benchmark, ConfigError, DataError, FitRankError, load_model, load_results
-from fitrank.cli.main import invoke
-from fitrank.config import document, load_config
+from fitrank.cli import invoke
+from fitrank.config import load_config
 from fitrank.predictor import checksums
-from fitrank.search import pools
 
 ROWS = load_iris().data
 MODEL = "best_model.skops"
@@ -105,20 +104,25 @@ def test_files_for_people_may_be_edited_and_line_ends_changed(folder, original):
     assert load_results(folder).leaderboard().equals(load_results(original).leaderboard())
 
 
-def test_a_stored_run_opens_past_the_limits_of_a_typed_configuration(original, monkeypatch):
-    monkeypatch.setattr(document, "MAX_VALUES", 5)
-    with pytest.raises(ConfigError, match="limit"):
-        Benchmark.from_yaml(original / "config.yaml")
-    stored = load_results(original).config
-    monkeypatch.undo()
-    assert stored == load_config(original / "config.yaml").config
-
-
-def test_a_stored_configuration_cannot_expand_through_aliases(folder):
-    (folder / "as_run.yaml").write_text("a: &a [1]\nb: [*a, *a]\n")
+def store_configuration(folder, text):
+    (folder / "as_run.yaml").write_text(text)
     metadata = json.loads((folder / "metadata.json").read_bytes())
     metadata["files"] = checksums(folder, READ_BACK)
     (folder / "metadata.json").write_text(json.dumps(metadata))
+
+
+def test_a_stored_run_opens_past_the_limits_of_a_typed_configuration(folder):
+    typed, text = load_config(folder / "config.yaml").config, (folder / "config.yaml").read_text()
+    names = [f"c{number}" for number in range(20_001)]
+    store_configuration(folder, text.replace("slices: []", f"slices: {names}"))
+    with pytest.raises(ConfigError, match="limit"):
+        Benchmark.from_yaml(folder / "as_run.yaml")
+    stored = load_results(folder).config
+    assert list(stored.evaluation.slices) == names and stored.models == typed.models
+
+
+def test_a_stored_configuration_cannot_expand_through_aliases(folder):
+    store_configuration(folder, "a: &a [1]\nb: [*a, *a]\n")
     with pytest.raises(DataError, match="has an alias"):
         load_results(folder)
 
@@ -316,11 +320,13 @@ def test_a_loaded_pipeline_has_no_folder_to_unpickle_from(tmp_path):
     assert load_model(folder).pipeline[-2].memory is None
 
 
-def test_ranking_again_does_not_go_to_the_cluster_that_a_stored_run_names(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(pools, "ClusterPool", lambda setup, address: pools.LocalPool(setup, 1))
-        results = run({"name": "knn", "params": {"n_neighbors": [1, 30]}}, cluster="unused")
-    monkeypatch.setattr(pools, "ClusterPool", None)
+def test_ranking_again_does_not_go_to_the_cluster_that_a_stored_run_names(tmp_path):
+    folder = run({"name": "knn", "params": {"n_neighbors": [1, 30]}}).export(tmp_path / "run")
+    text = (folder / "as_run.yaml").read_text()
+    # No transport has this name, so a client would fail before it opened a socket.
+    store_configuration(folder, text.replace("project:\n", "project:\n  cluster: none://unused\n"))
+    results = load_results(folder)
+    assert results.config.project.cluster == "none://unused"
     again = results.rerank("log_loss")
     assert again.best_model().card.setting != results.best_model().card.setting
 

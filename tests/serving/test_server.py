@@ -15,7 +15,7 @@ import jsonschema
 import pandas as pd
 import pytest
 
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 
 TABLE = generated.mixed().drop(columns=["id", "planet"])
 ROWS = json.loads(TABLE.drop(columns="y").head(40).to_json(orient="records", date_format="iso"))

@@ -13,9 +13,9 @@ lazy from fitrank.predictor.integrity import (
     refusing_damage,
 )
 lazy from fitrank.predictor.intervals import Intervals, fit_intervals
-lazy from fitrank.predictor.libraries import versions
 lazy from fitrank.predictor.model import Model
 lazy from fitrank.predictor.model_file import MODEL_FILE, open_model
 lazy from fitrank.predictor.predicting import Extras, are_predictions, predicted_pieces
-lazy from fitrank.predictor.refusals import Refused, take
+lazy from fitrank.predictor.refusals import Refused
 lazy from fitrank.predictor.saved import Saved
+lazy from fitrank.predictor.upgrades import versions

@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -25,14 +24,13 @@ from fitrank.predictor.integrity import (
     read_metadata,
     refusing_damage,
 )
-from fitrank.predictor.libraries import changed_since, versions
 from fitrank.predictor.member import FittedMember
 from fitrank.predictor.model import Model
 from fitrank.tables import without_password
-lazy from fitrank.models import LEARNER_LIBRARIES, NoStoredForm, decode, encode
+lazy from fitrank.models import NoStoredForm, decode, encode
 lazy from fitrank.predictor.own_estimators import dump_live, load_live, types_in
-lazy from fitrank.predictor.probe import Probe, make_probe
 lazy from fitrank.predictor.trust import Trust
+lazy from fitrank.predictor.upgrades import Probe, checked, live_header, versions
 
 MODEL_FILE = "best_model.skops"
 NO_MODEL_FILE = "no_model.txt"
@@ -73,7 +71,7 @@ def _archive(model: Model) -> bytes:
             with archive.open(_ARRAY.format(number), "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
         if live:
-            header |= _live_header(model, archive.read(SCHEMA))
+            header |= live_header(model, archive.read(SCHEMA))
         _write_header(archive, header, model.card)
     content = buffer.getvalue()
     if live:
@@ -82,13 +80,6 @@ def _archive(model: Model) -> bytes:
         if probe.answers and not probe.passed_by(again) and probe.passed_by(model):
             raise ValueError("it answers differently once it is loaded")
     return content
-
-
-def _live_header(model: Model, schema: bytes) -> Header:
-    """The versions that live objects need, and the means to check them under others."""
-    unused = [n for n in LEARNER_LIBRARIES if f'"__module__": "{n}.'.encode() not in schema]
-    needed = {name: number for name, number in versions().items() if name not in unused}
-    return {"versions": needed, "probe": asdict(make_probe(model))}
 
 
 def copy_model(source: Path, path: Path, card: Card) -> None:
@@ -139,7 +130,7 @@ def open_model(source: Any, trust: Trust = ()) -> Model:
             return _model(file, header, card, ())
         if header["format"] == 1 and (model := _migrated(file, header, card)):
             return model
-        return _checked(file, header, card, trusted)
+        return checked(lambda: _model(file, header, card, trusted), header, file, bool(trusted))
 
 
 def _migrated(file: Path, header: Header, card: Card) -> Model | None:
@@ -149,25 +140,6 @@ def _migrated(file: Path, header: Header, card: Card) -> Model | None:
         if Probe(**header["probe"]).passed_by(model) or not header["probe"]["answers"]:
             return model
     return None
-
-
-def _checked(file: Path, header: Header, card: Card, trusted: Sequence[str]) -> Model:
-    """A model with live objects, which under other versions must still give its stored answers."""
-    probe, changed = Probe(**header["probe"]), changed_since(header["versions"])
-    try:
-        model = _model(file, header, card, trusted)
-        if changed and not probe.answers:
-            raise ValueError("it cannot check itself")
-        if changed and not probe.passed_by(model):
-            raise ValueError("it no longer gives the answers that were stored with it")
-    except (ImportError, AttributeError, TypeError, ValueError, KeyError) as error:
-        if changed or (trusted and isinstance(error, ImportError | AttributeError)):
-            raise DataError(_what_to_install(file, error, changed)) from error
-        raise
-    if changed:
-        message = "%s was saved with %s, and gives the same answers with what is installed."
-        log.info(message, file, " ".join(changed))
-    return model
 
 
 def _model(file: Path | BytesIO, header: Header, card: Card, trusted: Sequence[str]) -> Model:
@@ -188,16 +160,6 @@ def _model(file: Path | BytesIO, header: Header, card: Card, trusted: Sequence[s
         FittedMember(each[0], each[1], stored=each[2]) if each else live.pop(0) for each in plain
     ]
     return Model(members, weights, card)
-
-
-def _what_to_install(file: Path, error: Exception, changed: list[str]) -> str:
-    found = f"{file} cannot be used here: {brief(error)}."
-    if not changed:
-        return f"{found} The module that defines its types must be one that Python can import."
-    return (
-        f"{found} It was saved with other versions. Run its configuration again, or install "
-        f"those: pip install {' '.join(changed)}"
-    )
 
 
 def _model_file(path: Path) -> Path:
