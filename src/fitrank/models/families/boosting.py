@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from sklearn import config_context
 lazy from sklearn.base import clone
 lazy from sklearn.utils import check_array
 
@@ -25,7 +26,11 @@ _EXACT_TIE, _BINNED_TIE = 1, 0
 def _exact_stages(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     # Splitting reads one column at a time.
     sample = replace(sample, X=check_array(sample.X, dtype=np.float32, order="F"))
-    longest = sample.fit(max(models, key=lambda model: model.n_estimators))
+    longest = max(models, key=lambda model: model.n_estimators)
+    # Once here, and not again for each of its trees.
+    longest._validate_params()
+    with config_context(skip_parameter_validation=True):
+        longest = sample.fit(longest)
     return _stages(longest, [model.n_estimators for model in models], sample, _EXACT_TIE)
 
 

@@ -7,11 +7,12 @@ stopped is also the tree with that limit. A deeper tree cut short is not: its ra
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
-lazy from sklearn import config_context
 lazy from sklearn.base import clone
+lazy from sklearn.tree import _classes as parts
 lazy from sklearn.utils import check_array, check_random_state
 lazy from sklearn.utils.class_weight import compute_class_weight
 
@@ -21,6 +22,9 @@ from fitrank.models.outputs import most_probable, of_probabilities
 from fitrank.models.sample import Sample
 from fitrank.models.stored.ensembles import forest
 
+_LARGEST = np.iinfo(np.int32).max
+_CHECKED_DEPTH = 4
+
 
 def _single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     X, X_new = _arrays(sample)
@@ -29,7 +33,7 @@ def _single_trees(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     def grow(depth: int | None) -> Any:
         tree.max_depth = depth
         # With check_input off, a tree would skip its checks of the target too.
-        return tree.fit(X, sample.y, sample.weight, check_input=tree.criterion == "poisson")
+        return tree.fit(X, sample.y, sample.weight, check_input=tree.criterion == "poisson").tree_
 
     leaves = _by_depth(grow, _deepest_first(models), X_new)
     for model in models:
@@ -44,46 +48,47 @@ def _forests(models: Sequence[Any], sample: Sample) -> Iterator[Output]:
     sizes = {depth: max(n for d, n in wanted if d == depth) for depth in _deepest_first(models)}
     totals: dict[int | None, Any] = dict.fromkeys(sizes, 0.0)
     means = {}
-    with config_context(skip_parameter_validation=True, assume_finite=True):
-        for number, seed in enumerate(grower.seeds(max(sizes.values())), 1):
-            depths = [depth for depth, size in sizes.items() if number <= size]
-            for depth, leaves in _by_depth(grower.for_seed(seed), depths, X_new).items():
-                totals[depth] = totals[depth] + leaves
-                if (depth, number) in wanted:
-                    means[depth, number] = totals[depth] / number
+    for number, seed in enumerate(grower.seeds(max(sizes.values())), 1):
+        depths = [depth for depth, size in sizes.items() if number <= size]
+        for depth, leaves in _by_depth(grower.for_seed(seed), depths, X_new).items():
+            totals[depth] = totals[depth] + leaves
+            if (depth, number) in wanted:
+                means[depth, number] = totals[depth] / number
     for model in models:
         yield _output(means[model.max_depth, model.n_estimators], sample)
 
 
 class _Grower:
-    """Gives a tree the seed and the rows that its forest would have given it."""
+    """Gives scikit-learn's tree builder the seed and the rows that a forest would have given it.
+
+    On a small table, a tree's own `fit` spends longer on its checks than on building.
+    """
 
     def __init__(self, model: Any, X: np.ndarray, sample: Sample) -> None:
-        self.X, self.y, self.weight = X, sample.y, sample.weight
+        self.X, self.y, self.weight = X, sample.y.astype(float)[:, None], sample.weight
         self.bootstrap, self.seed = model.bootstrap, model.random_state
         if self.seed is None:
-            self.seed = check_random_state(None).randint(np.iinfo(np.int32).max)
+            self.seed = check_random_state(None).randint(_LARGEST)
         if getattr(model, "class_weight", None):
             classes = np.arange(sample.n_classes)
             balance = compute_class_weight(
-                "balanced", classes=classes, y=self.y, sample_weight=self.weight
-            )[self.y]
+                "balanced", classes=classes, y=sample.y, sample_weight=self.weight
+            )[sample.y]
             self.weight = balance if self.weight is None else self.weight * balance
         self.random = np.random.RandomState(0)
 
-        # A real forest of one small tree checks the parameters and the data, and shows whether
-        # this version of scikit-learn draws its seeds and rows as we do.
-        real = clone(model).set_params(n_estimators=1, max_depth=2, n_jobs=None)
+        # A real forest of one tree checks the parameters and the data, and shows whether this
+        # version of scikit-learn grows its trees as we do.
+        real = clone(model).set_params(n_estimators=1, max_depth=_CHECKED_DEPTH, n_jobs=None)
         real.random_state = self.seed
-        first = real.fit(X, self.y, sample.weight).estimators_[0]
-        self.tree = clone(first)
-        ours = self.for_seed(self.seeds(1)[0])(2)
-        if not np.array_equal(ours.tree_.value, first.tree_.value):
+        self.first = real.fit(X, sample.y, sample.weight).estimators_[0]
+        ours = self.for_seed(self.seeds(1)[0])(_CHECKED_DEPTH)
+        if not np.array_equal(ours.value, self.first.tree_.value):
             raise ValueError("the forest grows its trees in another way")
 
     def seeds(self, count: int) -> list[int]:
         self.random.seed(self.seed)
-        return [int(seed) for seed in self.random.randint(np.iinfo(np.int32).max, size=count)]
+        return [int(seed) for seed in self.random.randint(_LARGEST, size=count)]
 
     def for_seed(self, seed: int) -> Callable[[int | None], Any]:
         n, weight = len(self.y), self.weight
@@ -95,13 +100,28 @@ class _Grower:
             else:
                 rows = self.random.choice(n, n, p=weight / weight.sum())
             weight = np.bincount(rows, minlength=n).astype(float)
+        return partial(self._grow, seed, weight)
 
-        def grow(depth: int | None) -> Any:
-            self.random.seed(seed)
-            self.tree.max_depth, self.tree.random_state = depth, self.random
-            return self.tree.fit(self.X, self.y, weight, check_input=False)
-
-        return grow
+    def _grow(self, seed: int, weight: np.ndarray | None, depth: int | None) -> Any:
+        first, n = self.first, len(self.y)
+        leaf, split = (
+            least if is_count(least) else ceil(least * n)
+            for least in (first.min_samples_leaf, first.min_samples_split)
+        )
+        lightest = first.min_weight_fraction_leaf * (n if weight is None else weight.sum())
+        tree = parts.Tree(*first.tree_.__reduce__()[1])
+        if hasattr(first, "classes_"):
+            criterion = parts.CRITERIA_CLF[first.criterion](1, tree.n_classes)
+        else:
+            criterion = parts.CRITERIA_REG[first.criterion](1, n)
+        self.random.seed(seed)
+        splitter = parts.DENSE_SPLITTERS[first.splitter](
+            criterion, first.max_features_, leaf, lightest, self.random, None
+        )
+        limits = max(split, 2 * leaf), leaf, lightest, depth or _LARGEST
+        builder = parts.DepthFirstTreeBuilder(splitter, *limits, first.min_impurity_decrease)
+        builder.build(tree, self.X, self.y, weight, None)
+        return tree
 
 
 def _arrays(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
@@ -123,13 +143,12 @@ def _by_depth(
     for depth in depths:
         if tree is None or reached is None or not _unaffected(tree, depth or np.inf):
             tree = grow(depth)
-            reached = tree.tree_.value[tree.tree_.apply(X_new), 0]
+            reached = tree.value[tree.apply(X_new), 0]
         leaves[depth] = reached
     return leaves
 
 
-def _unaffected(tree: Any, limit: float) -> bool:
-    nodes = tree.tree_
+def _unaffected(nodes: Any, limit: float) -> bool:
     if nodes.max_depth != limit:
         return bool(nodes.max_depth < limit)
     # At the limit itself, a node must have been a leaf before any random number was drawn for it.
