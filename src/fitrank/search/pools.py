@@ -15,7 +15,7 @@ lazy from fitrank.search.preparation import MEMORY_BUDGET, Preparation
 lazy from fitrank.search.problem import Problem
 lazy from fitrank.workers import ClusterPool, LocalPool, Pool, Setup, is_warm, usable_cores
 
-_ALWAYS = ("fitrank.search.trials", "pandas")
+_ALWAYS = ("fitrank.search.trials", "pandas", "scipy.linalg")
 _USUALLY = ("sklearn.ensemble", "sklearn.compose", "sklearn.impute")
 # Less work than this is over before a worker could help.
 _SMALL_S = 1.0

@@ -76,7 +76,7 @@ class Scheduler:
                 self._fill(spare)
             if until() or not self._running:
                 break
-            self._pool.wait(list(self._running), max(0, min(_TICK_S, deadline() - monotonic())))
+            self.workers.wait(list(self._running), max(0, min(_TICK_S, deadline() - monotonic())))
             for future in [future for future in self._running if future.done()]:
                 self._collect(future)
             for future, (request, since) in list(self._running.items()):
@@ -116,12 +116,13 @@ class Scheduler:
     def _start(self, request: Request[Any]) -> None:
         job = Job(request.split, tuple(request.settings.values()), request.final)
         timeout = self._timeout and self._timeout * (_FINAL_PATIENCE if job.final else 1)
+        since = monotonic()
         future = self._pool.submit(partial(run_job, job), timeout, without_models)
-        self._running[future] = request, monotonic()
+        self._running[future] = request, since
 
     def _stop(self, future: Future[list[Trial]]) -> None:
         del self._running[future]
-        self._pool.stop(future)
+        self.workers.stop(future)
 
     def _is_idle_beside_long_job(self) -> bool:
         lengths = (max(each.seconds, monotonic() - since) for each, since in self._running.values())

@@ -8,6 +8,7 @@ from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
@@ -47,7 +48,8 @@ def _together(preparation: Preparation, job: Job) -> list[Trial]:
 def _alone(preparation: Preparation, job: Job, setting: Setting) -> Trial:
     problem, start = preparation.problem, perf_counter()
     try:
-        with _watching() as caught:
+        # A final fit's parameters have been through the folds.
+        with _watching() as caught, config_context(skip_parameter_validation=job.final or None):
             prepared = preparation.prepared(job.split, setting.steps, job.final)
             sample, start = prepared.sample, perf_counter()
             # Others predict these rows next.

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -15,7 +15,7 @@ lazy from threadpoolctl import ThreadpoolController
 
 from fitrank.errors import FitRankError
 from fitrank.workers import child
-from fitrank.workers.pool import Fallback, Pool, Setup, Worker, call
+from fitrank.workers.pool import Pool, Setup, Worker, call
 from fitrank.workers.process import Process, environment
 
 
@@ -46,34 +46,24 @@ class LocalPool(Pool):
 
 
 class ThisProcess:
-    """Like a pool of one, whose call runs while the caller waits, and so has no timeout."""
+    """Like a pool of one, whose call is over when `submit` returns, and so has no timeout."""
 
     size = 1
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._calls: dict[Future[Any], Callable[[Any], Any]] = {}
 
-    def submit[T](
-        self, function: Callable[[Any], T], timeout: float | None, fallback: Fallback[T]
-    ) -> Future[T]:
-        future: Future[T] = Future()
-        self._calls[future] = function
+    def submit[T](self, function: Callable[[Any], T], *limits: object) -> Future[T]:
+        (state, threads), future = self._loaded, Future[T]()
+        # One thread, as in a worker: the order of a sum can depend on their number.
+        with threads.limit(limits=1), _heeding_signals():
+            future.set_result(function(state))
         return future
-
-    def wait(self, futures: Collection[Future[Any]], timeout: float) -> None:
-        for future in futures:
-            state, threads = self._loaded
-            # One thread, as in a worker: the order of a sum can depend on their number.
-            with threads.limit(limits=1), _heeding_signals():
-                result = self._calls.pop(future)(state)
-            future.set_result(result)
-
-    def stop(self, future: Future[Any]) -> None:
-        self._calls.pop(future, None)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
+        # Only the libraries that are loaded by now can be limited.
+        child.import_all(self._setup.libraries)
         return self._setup.make_state(), ThreadpoolController()
 
 
