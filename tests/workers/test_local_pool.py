@@ -11,13 +11,13 @@ from functools import partial
 import numpy as np
 import pytest
 
-from fitrank.workers import LocalPool, Lost, Setup, Unsendable, process
+from fitrank.workers import LocalPool, Lost, Setup, Unsendable
 
 
 @pytest.fixture(params=["forked", "spawned"])
 def pool(request, monkeypatch):
     if request.param == "spawned":
-        monkeypatch.setattr(process, "CAN_FORK", False)
+        monkeypatch.delattr(os, "fork")
     with closing(LocalPool(Setup(partial(int, 20), ("numpy.random",)), 2)) as opened:
         yield opened
 

@@ -6,29 +6,28 @@ thread in the worker, that works while a function holds the interpreter in compi
 """
 
 import gc
-import json
 import os
 import signal
-import socket
 import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 from typing import NoReturn
 
 from fitrank.workers import child
 
-_LONGEST_REQUEST = 1 << 16
 # With no worker, it waits this long for the next search, as in a notebook.
 _IDLE_S = 300
 
 
 def serve(channel: int, modules: Sequence[str]) -> NoReturn:
-    """A request is a list of modules, with a new worker's three streams, or a worker's id.
+    """A request is a list of modules, followed by a new worker's three streams, or a worker's id.
 
     The reply is the new worker's id, or the exit code of the one named, which is killed.
     """
-    caller, workers = socket.socket(fileno=channel), set[int]()
+    caller, workers = Connection(channel), set[int]()
     # Outside the terminal's own group, printing could otherwise suspend a worker.
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     # Imports make many objects and free none, so collecting garbage among them is wasted.
@@ -36,25 +35,23 @@ def serve(channel: int, modules: Sequence[str]) -> NoReturn:
     child.import_all(modules)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
     try:
-        while True:
-            caller.sendall(b"\n")
-            caller.settimeout(None if workers else _IDLE_S)
-            message, streams, *_ = socket.recv_fds(caller, _LONGEST_REQUEST, 3)
-            request = json.loads(message)
-            if streams:
-                child.import_all(request)
-                workers.add(reply := _fork(caller, streams))
-            else:
+        caller.send(None)
+        while caller.poll(None if workers else _IDLE_S):
+            if isinstance(request := caller.recv(), int):
                 workers.remove(request)
-                reply = _end(request)
-            caller.sendall(b"%d" % reply)
+                caller.send(_end(request))
+            else:
+                streams = [recv_handle(caller) for _ in range(3)]
+                child.import_all(request)
+                workers.add(pid := _fork(caller, streams))
+                caller.send(pid)
     finally:
         for pid in workers:
             _end(pid)
         os._exit(0)
 
 
-def _fork(caller: socket.socket, streams: Sequence[int]) -> int:
+def _fork(caller: Connection, streams: Sequence[int]) -> int:
     gc.freeze()
     if pid := os.fork():
         # In a group of its own, so that one signal ends all that it starts.

@@ -5,21 +5,19 @@ the main script is never imported again, and Ctrl-C reaches the caller alone.
 """
 
 import atexit
-import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from multiprocessing.connection import wait
+from multiprocessing.connection import Pipe
+from multiprocessing.reduction import send_handle
 from typing import Any
 
 from fitrank.workers.messages import READY, receive, send
 
-CAN_FORK = hasattr(os, "fork")
 _THREADS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")
 _ENVIRONMENT = frozendict(
     {f"{library}_NUM_THREADS": "1" for library in _THREADS},
@@ -53,7 +51,7 @@ def _python(module: str, call: str, **options: Any) -> subprocess.Popen[bytes]:
 
 class _ForkServer:
     def __init__(self, modules: Sequence[str]) -> None:
-        self._socket, theirs = socket.socketpair()
+        self._channel, theirs = Pipe()
         self._lock, self._greeted = threading.Lock(), False
         with theirs:
             self.process = _python(
@@ -66,30 +64,29 @@ class _ForkServer:
 
     @property
     def ready(self) -> bool:
-        return self._greeted or bool(wait([self._socket], 0))
+        return self._greeted or self._channel.poll()
 
     def ask(self, request: object, streams: Sequence[int] = ()) -> int:
         with self._lock:
             try:
                 if not self._greeted:
-                    self._line()
+                    self._channel.recv()
                     self._greeted = True
-                socket.send_fds(self._socket, [json.dumps(request).encode()], streams)
-                return int(self._line())
+                self._channel.send(request)
+                for stream in streams:
+                    send_handle(self._channel, stream, self.process.pid)
+                return int(self._channel.recv())
             except BaseException as error:
                 # After half an exchange, the next reply would answer the wrong request.
                 self.stop()
-                if isinstance(error, OSError | ValueError):
+                if isinstance(error, OSError | EOFError):
                     raise Lost("was lost with the process that started it") from None
                 raise
 
     def stop(self) -> None:
         self.process.terminate()
         self.process.wait()
-        self._socket.close()
-
-    def _line(self) -> bytes:
-        return b"".join(iter(lambda: self._socket.recv(1) or b"\n", b"\n"))
+        self._channel.close()
 
 
 _servers: dict[int, _ForkServer] = {}
@@ -114,7 +111,7 @@ def _stop_server() -> None:
 
 def warm_up(modules: Sequence[str]) -> None:
     """Have the fork server import these, while this process goes on."""
-    if CAN_FORK:
+    if hasattr(os, "fork"):
         with suppress(OSError):
             _server(modules)
 
@@ -135,7 +132,7 @@ class Process:
         (stdin, requests), (replies, stdout) = os.pipe(), os.pipe()
         self._requests, self._replies = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
         try:
-            self._end = (_fork if CAN_FORK else _spawn)(modules, stdin, stdout)
+            self._end = (_fork if hasattr(os, "fork") else _spawn)(modules, stdin, stdout)
         except BaseException:
             self._close()
             raise
