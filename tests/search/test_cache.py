@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Barrier
 
+import generated
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,9 +19,9 @@ from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import FunctionTransformer
 
 from fitrank import Benchmark
-from fitrank.cli.main import invoke
+from fitrank.cli import invoke
 from fitrank.models import TRANSIENT, describe
-from fitrank.search.cache import Cache, cache_folder, cache_size
+from fitrank.search import cache_folder, cache_size
 
 FOLDS = 3
 # The saved model is fitted every time, since the cache holds predictions only.
@@ -139,33 +140,36 @@ def test_a_cache_that_cannot_be_written_costs_time_only(table, tmp_path):
     pd.testing.assert_frame_equal(run(table), run(table, cache=False))
 
 
-def test_runs_that_start_together_keep_each_others_entries():
+def test_runs_that_start_together_keep_each_others_entries(table, fits):
     start = Barrier(3)
+    grids = [bernoulli(*range(1, 11), *range(own, own + 10)) for own in (100, 200, 300)]
 
-    def write(writer):
+    def write(grid):
         start.wait()
-        with closing(Cache()) as cache:
-            for number in range(100):
-                for key in (f"{writer}/{number}", f"shared/{number}"):
-                    cache.put(key, {}, {"values": np.full(50, number)})
+        return run(table, [grid])
 
     with ThreadPoolExecutor(3) as threads:
-        list(threads.map(write, range(3)))
-    with closing(Cache()) as cache:
-        for writer in (0, 1, 2, "shared"):
-            assert [cache.get(f"{writer}/{n}")[1]["values"][-1] for n in range(100)] == [
-                *range(100)
-            ]
+        boards = list(threads.map(write, grids))
+    for grid, board in zip(grids, boards, strict=True):
+        fits.clear()
+        pd.testing.assert_frame_equal(run(table, [grid]), board)
+        assert fits.total() == FINAL
 
 
-def test_past_its_limit_the_cache_drops_what_was_used_longest_ago(monkeypatch):
-    monkeypatch.setenv("FITRANK_CACHE_MB", "1")
-    with closing(Cache()) as cache:
-        for number in range(300):
-            cache.put(str(number), {}, {"values": np.zeros(2000)})
-            assert cache.get("0")
-        assert cache.get("299") and not cache.get("1")
-    assert cache_size() <= 1e6
+def test_past_its_limit_the_cache_drops_what_was_used_longest_ago(fits, monkeypatch):
+    monkeypatch.setenv("FITRANK_CACHE_MB", "0.2")
+    large = generated.classes(900)
+
+    def trials_fitted(*alphas):
+        fits.clear()
+        run(large, [bernoulli(*alphas)])
+        return fits.total() - FINAL
+
+    trials_fitted(1)
+    for alpha in range(2, 14, 2):
+        assert trials_fitted(1, alpha, alpha + 1) == 2 * FOLDS
+    assert cache_size() <= 2e5
+    assert (trials_fitted(1, 13), trials_fitted(2)) == (0, FOLDS)
 
 
 def test_the_command_line_can_pass_by_the_cache_and_clear_it(table, fits, tmp_path, monkeypatch):

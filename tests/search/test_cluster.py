@@ -14,7 +14,7 @@ import pytest
 from faults.processes import HERE, alive, fits, python, until
 
 from fitrank import Benchmark, ConfigError
-from fitrank.workers import cluster
+from fitrank.workers import ClusterPool
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="They use Linux's signals")
@@ -88,13 +88,13 @@ def assert_same(first, second):
 
 
 def test_a_race_equals_the_local_one_and_sends_the_table_once_to_a_worker(dask, monkeypatch):
-    sent, put = [], cluster.ClusterPool.put
+    sent, put = [], ClusterPool.put
 
     def noting(pool, host, value, key=None):
         sent.extend([host] if value else [])
         return put(pool, host, value, key)
 
-    monkeypatch.setattr(cluster.ClusterPool, "put", noting)
+    monkeypatch.setattr(ClusterPool, "put", noting)
     models = ("knn", "naive_bayes", "decision_tree")
     there = benchmark(dask.address, *models, search="race").run(cache=True)
     assert sent == list(dask.client.nthreads())
@@ -140,8 +140,7 @@ def test_a_worker_with_another_scikit_learn_is_refused_by_name(dask, tmp_path):
 
 
 @pytest.mark.parametrize("listening", [False, True])
-def test_an_address_where_no_scheduler_answers_is_a_clear_error(monkeypatch, capfd, listening):
-    monkeypatch.setattr(cluster, "_CONNECT_S", 0.5)
+def test_an_address_where_no_scheduler_answers_is_a_clear_error(capfd, listening):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         if listening:

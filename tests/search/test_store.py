@@ -6,8 +6,7 @@ import pytest
 
 from fitrank import ConfigError, FitRankError
 from fitrank.metrics import Output
-from fitrank.search import store
-from fitrank.search.store import Store
+from fitrank.search import Store
 
 
 def outputs(count, n_rows=101):
@@ -19,7 +18,7 @@ def outputs(count, n_rows=101):
 
 @pytest.fixture(autouse=True)
 def little_memory(monkeypatch, tmp_path):
-    monkeypatch.setattr(store, "MEMORY_BUDGET", 12_000)
+    monkeypatch.setattr(Store, "MEMORY", 12_000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
 

@@ -6,3 +6,4 @@ lazy from fitrank.search.fitter import Fitter
 lazy from fitrank.search.pools import start_ahead
 lazy from fitrank.search.problem import Problem, Trial
 lazy from fitrank.search.search import Progress
+lazy from fitrank.search.store import Store

@@ -10,20 +10,19 @@ import numpy as np
 from fitrank.errors import ConfigError, FitRankError
 from fitrank.metrics import Output
 
-MEMORY_BUDGET = 1_000_000_000
-DISK_BUDGET = 50_000_000_000
-
 
 class Store:
+    MEMORY, DISK = 1_000_000_000, 50_000_000_000
+
     def __init__(self, n_settings: int, n_rows: int, n_classes: int) -> None:
         # A prediction, and for each class a probability and a margin, at 8 bytes each.
         self._most = n_settings * (n_rows * 8 * (1 + 2 * n_classes) + 1000)
         self._in_memory = self._on_disk = 0
         self._file: IO[bytes] | None = None
         self._mapped: np.memmap | None = None
-        if self._most > MEMORY_BUDGET:
-            room = min(DISK_BUDGET, shutil.disk_usage(tempfile.gettempdir()).free // 2)
-            if self._most > MEMORY_BUDGET + room:
+        if self._most > self.MEMORY:
+            room = min(self.DISK, shutil.disk_usage(tempfile.gettempdir()).free // 2)
+            if self._most > self.MEMORY + room:
                 raise ConfigError(
                     f"The predictions of {n_settings:,} settings for {n_rows:,} rows could take "
                     f"{self._most / 1e9:,.0f} GB, and there is room for {room / 1e9:,.0f} GB. "
@@ -34,7 +33,7 @@ class Store:
         return Output(**{name: self._place(array) for name, array in output.arrays().items()})
 
     def _place(self, array: np.ndarray) -> np.ndarray:
-        if self._in_memory + array.nbytes <= MEMORY_BUDGET:
+        if self._in_memory + array.nbytes <= self.MEMORY:
             self._in_memory += array.nbytes
             return array
         start, stop = self._on_disk, self._on_disk + array.nbytes
