@@ -10,7 +10,8 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 
-from fitrank.search import Budget, pools, scheduler
+from fitrank.search import Budget
+from fitrank.workers import LocalPool
 
 MODELS = [
     {"name": "logistic_regression", "params": {"C": [1e-6, 0.1, 1]}},
@@ -24,42 +25,39 @@ MODELS = [
 @pytest.mark.parametrize(
     "evaluation", [{"search": "grid"}, {"search": "race"}, {"search": "race", "time_budget": 600}]
 )
-def test_results_do_not_depend_on_the_number_of_cores(evaluation, monkeypatch):
-    monkeypatch.setattr(pools, "_SMALL_S", 0)
-    monkeypatch.setattr(pools, "_SMALL_WHEN_WARM_S", 0)
-    one, three = (
-        generated.run(generated.classes(600), MODELS, evaluation=evaluation, project={"n_jobs": n})
-        for n in (1, 3)
-    )
+def test_results_do_not_depend_on_the_number_of_cores(evaluation):
+    table = generated.classes(600)
+    one = generated.run(table, MODELS, evaluation=evaluation)
+    # A timeout keeps every fit in a worker.
+    in_workers = evaluation | {"fit_timeout": 600}
+    three = generated.run(table, MODELS, evaluation=in_workers, project={"n_jobs": 3})
     for table in ("leaderboard", "trials"):
         frames = (generated.without_times(getattr(results, table)()) for results in (one, three))
         pd.testing.assert_frame_equal(*frames, check_exact=True)
     assert one.verdict() == three.verdict()
 
 
-class Shuffling:
-    """Sixteen workers whose jobs end in a random order."""
+def shuffle_workers(monkeypatch, seed):
+    """Sixteen workers whose jobs end in a random order. Returns the list of their trials."""
+    calls, trials, random = {}, [], np.random.default_rng(seed)
 
-    size = 16
+    def start(pool, setup, size):
+        pool.setup, pool.size, pool.state = setup, 16, setup.make_state()
 
-    def __init__(self, setup, seed):
-        self.setup, self.state, self.random = setup, setup.make_state(), np.random.default_rng(seed)
-        self.calls, self.trials = {}, 0
-
-    def submit(self, function, timeout, fallback):
-        self.calls[future := Future()] = function
+    def submit(pool, function, timeout, fallback):
+        calls[future := Future()] = function
         return future
 
-    def wait(self, futures, timeout):
-        future = futures[self.random.integers(len(futures))]
-        future.set_result(self.calls.pop(future)(self.state))
-        self.trials += len(future.result())
+    def wait(pool, futures, timeout):
+        future = futures[random.integers(len(futures))]
+        future.set_result(calls.pop(future)(pool.state))
+        trials.extend(future.result())
 
-    def stop(self, future):
-        del self.calls[future]
-
-    def close(self):
-        pass
+    stop, close = (lambda pool, future: calls.pop(future)), (lambda pool: None)
+    methods = {"__init__": start, "submit": submit, "wait": wait, "stop": stop, "close": close}
+    for name, method in methods.items():
+        monkeypatch.setattr(LocalPool, name, method)
+    return trials
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -75,16 +73,12 @@ def test_trials_that_idle_workers_run_ahead_change_no_result(seed, monkeypatch):
     ]
     alone = generated.run(table, models, evaluation={"search": "race"})
 
-    opened = []
-    monkeypatch.setattr(scheduler, "_LONG_S", 0)
-    monkeypatch.setattr(
-        pools, "LocalPool", lambda setup, size: opened.append(Shuffling(setup, seed)) or opened[0]
-    )
+    trials = shuffle_workers(monkeypatch, seed)
     many = generated.run(table, models, evaluation=race)
     frames = (generated.without_times(results.trials()) for results in (alone, many))
     pd.testing.assert_frame_equal(*frames, check_exact=True)
     assert many.verdict() == alone.verdict()
-    assert opened[0].trials > (many.trials().status == "ok").sum() + len(models)
+    assert len(trials) > (many.trials().status == "ok").sum() + len(models)
 
 
 def test_for_a_blend_each_candidate_finishes_unless_it_is_hopeless():
@@ -113,6 +107,34 @@ def test_a_race_drops_what_is_behind_and_ranks_only_on_complete_folds():
         assert (chosen.status == "ok").sum() == 5
     best = grid.leaderboard().iloc[0]
     assert board.cv_f1_weighted.iloc[0] >= best.cv_f1_weighted - 0.25 * best.cv_std
+
+
+class Twin(RegressorMixin, BaseEstimator):
+    """Of unknown speed, so it counts as slow. Its answers are nearly those of ridge."""
+
+    def __init__(self, alpha=1.0):
+        self.alpha = alpha
+
+    def fit(self, X, y):
+        self.ridge_ = Ridge(self.alpha).fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.ridge_.predict(X)
+
+
+@pytest.mark.parametrize("patient", [{}, {"blend": True}, {"time_budget": 600}])
+def test_a_slow_equal_is_dropped_and_not_called_worse_unless_there_is_use_for_it(patient):
+    models = [
+        "ridge",
+        "linear_regression",
+        Twin(alpha=0.5),
+        {"class": "sklearn.dummy.DummyRegressor"},
+    ]
+    results = generated.run(generated.numbers(600), models, evaluation={"search": "race"} | patient)
+    too_slow = {each.label: each.too_slow for each in results.verdict().dropped}
+    assert too_slow == {"DummyRegressor": False} | ({} if patient else {"Twin": True})
+    assert {"ridge", "linear_regression"} <= set(generated.ranked(results).index)
 
 
 class Fragile(RegressorMixin, BaseEstimator):
