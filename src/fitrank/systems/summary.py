@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from fitrank.ranking import Interval
 from fitrank.report import figure, span
 from fitrank.systems.leaderboard import Entry, Leaderboard
 
