@@ -97,3 +97,9 @@ def test_a_sheet_can_be_named(tmp_path):
     assert score("accuracy", path, [1, 1], sheet="test") == 0.5
     with pytest.raises(ConfigError, match="--sheet"):
         score("accuracy", path, [1, 1], sheet="other")
+
+
+def test_a_connection_string_in_a_files_place_keeps_its_password():
+    with pytest.raises(DataError, match="cannot be read") as refused:
+        score("map", "host=db password=hunter2", {"q": {"d": 1.0}})
+    assert "hunter2" not in str(refused.value)

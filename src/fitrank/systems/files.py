@@ -22,7 +22,7 @@ def reading(path: Any, limit: float = MAX_FILE_BYTES) -> Iterator[Path]:
         yield Path(path)
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
-        raise DataError(f"{path} cannot be read: {reason}.") from error
+        raise DataError(f"{tables.without_password(path)} cannot be read: {reason}.") from None
 
 
 def read_text(path: Any, options: Options) -> tuple[str, tuple[str, ...]]:
