@@ -2,28 +2,36 @@
 
 The tables are generated here, and no other benchmark uses them. A line's baseline is the least
 that a script would do for the same result, so it leaves out our checks, intervals and report.
+Arguments choose among the parts: start, small, large.
 """
 
+import io
 import json
+import shutil
 import sys
 import tempfile
 import time
 import warnings
 from contextlib import chdir
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy import stats
-from sklearn.metrics import roc_auc_score
+from sklearn.inspection import permutation_importance
+from sklearn.metrics import RocCurveDisplay, f1_score, roc_auc_score, roc_curve
 from sklearn.model_selection import cross_val_predict
 
 import fitrank
 from benchmarks.grids import config_for
 from benchmarks.harness import FITRANK, PEERS, header, measure, row
 from benchmarks.peers.grid_loop import search_for, split
+from fitrank.analysis import effort, explain_columns, slice_scores
+from fitrank.runs import read_results
 
 SIZES = {"small": 600, "large": 120_000}
 MODELS = {
@@ -51,6 +59,22 @@ AUC = (
     "p = pd.read_csv('p.csv').probability.values; y = t.y.values; r = np.random.default_rng(0); "
     "[auc(y[i], p[i]) for i in (r.integers(0, len(y), len(y)) for _ in range(100))]"
 )
+TWO_MODELS = (
+    "import numpy as np; from sklearn.metrics import roc_auc_score as auc; y = t.y.values; "
+    "p = [joblib.load('plain.joblib').predict_proba(t)[:, 1], m.predict_proba(t)[:, 1]]; "
+    "r = np.random.default_rng(0); "
+    "[auc(y[i], q[i]) for i in (r.integers(0, len(y), len(y)) for _ in range(100)) for q in p]"
+)
+LOG = """
+import json, mlflow
+mlflow.set_tracking_uri('sqlite:///mlflow.db')
+with mlflow.start_run():
+    mlflow.log_artifacts('run')
+    for row in filter(lambda row: row['rank'], json.load(open('run/leaderboard.json'))):
+        with mlflow.start_run(nested=True):
+            mlflow.log_params(row['best_params'])
+            mlflow.log_metrics({k: v for k, v in row.items() if type(v) is float})
+"""
 PLOTS = (
     "import numpy as np, io, matplotlib.pyplot as plt; x = np.sort(np.random.rand(300)); "
     "[(plt.figure(), plt.plot(x), plt.savefig(io.StringIO(), format='svg')) for _ in range(12)]"
@@ -112,6 +136,8 @@ def commands(size, job):
     Path("c.yaml").write_text(json.dumps(config_for(job)))
     command("run c.yaml --no-cache --out run")()
     command("predict run t.csv -o p.csv")()
+    shutil.copytree("run", "other")
+    python("-c", LOG)()  # makes the database
     loop = clock(python(PEERS / "grid_loop.py", json.dumps(job)))
     for name, text, baseline, theirs in (
         ("run", "c.yaml --no-cache --out NEW", "GridSearchCV loop", loop),
@@ -127,101 +153,129 @@ def commands(size, job):
             "bootstrap loop",
             python("-c", READ + AUC),
         ),
+        (
+            "compare",
+            "run other --data t.csv -m roc_auc --resamples 100",
+            "two pickles and a bootstrap loop",
+            python("-c", LOAD + TWO_MODELS),
+        ),
+        ("mlflow", "run --tracking-uri sqlite:///mlflow.db", "MLflow's calls", python("-c", LOG)),
     ):
         show(f"`{name}`", size, command(f"{name} {text}"), baseline, theirs)
 
 
-def functions(size, job, table, plain):
-    X, _, y, _ = split(job)
-    results, boosting = fitrank.load_results("run"), job["models"]["hist_gradient_boosting"]
-    model, chance = results.best_model(), plain.predict_proba(table)[:, 1]
-    loop = clock(lambda: [search_for(job, each, X).fit(X, y) for each in job["models"].values()])
-    rng, truth = np.random.default_rng(0), table.y.to_numpy()
+def bootstrap(score, truth, answers):
+    rng, truth, answers = np.random.default_rng(0), np.asarray(truth), np.asarray(answers)
+    for rows in (rng.integers(0, len(truth), len(truth)) for _ in range(100)):
+        score(truth[rows], answers[rows])
 
-    def bootstrap():
-        for rows in (rng.integers(0, len(truth), len(truth)) for _ in range(100)):
-            roc_auc_score(truth[rows], chance[rows])
+
+def of_runs(job, table, plain):
+    """Each line is a name, our call, the baseline's name, and its call or its seconds."""
+    X, _, y, _ = split(job)
+    results, benchmark = fitrank.load_results("run"), fitrank.Benchmark.from_yaml("c.yaml")
+    loop = clock(lambda: [search_for(job, each, X).fit(X, y) for each in job["models"].values()])
+    yield "Benchmark.run", benchmark.run, "GridSearchCV loop", loop
+    yield "Benchmark.validate", benchmark.validate, "read and split", lambda: split(job)
+    yield "Results.rerank", lambda: results.rerank("roc_auc"), "the loop again", loop
+    boosting = partial(search_for, job, job["models"]["hist_gradient_boosting"], X)
+    ours, theirs = boosting(fitrank.SearchCV), boosting()
+    yield "SearchCV.fit", lambda: ours.fit(X, y), "GridSearchCV", lambda: theirs.fit(X, y)
+    again = partial(cross_val_predict, plain, X, y, method="predict_proba")
+    yield "Results.oof_proba", results.oof_proba, "cross_val_predict", again
+    chance = results.oof_proba()[1].to_numpy()
+    yield "Results.curve", lambda: results.curve("roc"), "roc_curve", lambda: roc_curve(y, chance)
+
+    def plot():
+        axes = Figure(layout="constrained").add_subplot(title="ROC curve")
+        RocCurveDisplay.from_predictions(y, chance, ax=axes, plot_chance_level=True)
+        axes.figure.savefig(io.BytesIO())
+
+    yield "Results.plot", lambda: results.plot("roc").savefig(io.BytesIO()), "RocCurveDisplay", plot
+    yield (
+        "Results.export",
+        lambda: results.export(f"new{next(_names)}"),
+        "12 matplotlib charts",
+        lambda: exec(PLOTS, {}),
+    )
+    joblib.dump(read_results("run").candidates, "r.joblib")
+    unpickle = partial(joblib.load, "r.joblib")
+    yield "load_results", lambda: fitrank.load_results("run"), "a pickle of the same", unpickle
+    yield (
+        "compare_rankings",
+        lambda: fitrank.compare_rankings(results, results),
+        "SciPy's two tests",
+        lambda: [test([1, 2], [1, 2]) for test in (stats.kendalltau, stats.spearmanr)],
+    )
+
+
+def of_analysis(job, table, plain):
+    """A run calls these for its report. The baselines leave out the effects and the four rates."""
+    run = read_results("run")
+    scoring, saved, model = run.scoring, run.saved, fitrank.load_model("run")
+    test, predict_us = table.iloc[scoring.splits.test], run.refit(saved).predict_us
+    rows = test.drop(columns="y")
+    asked = (model.own_output, saved.rule, rows, scoring.test_truth, scoring.metric, 0, predict_us)
+    n, shuffles = effort(*rows.shape, predict_us)
+    shuffle = partial(permutation_importance, scoring="f1_weighted", n_repeats=shuffles)
+    yield (
+        "importance",
+        lambda: explain_columns(*asked),
+        "permutation_importance",
+        lambda: shuffle(plain, rows[:n], test.y[:n]),
+    )
+    answered = table.iloc[scoring.validation.rows].assign(answer=saved.output.predicted)
+    yield (
+        "slices",
+        lambda: slice_scores(table[["plan"]], scoring.validation, saved.output, scoring.metric, 0),
+        "a bootstrap loop for each",
+        lambda: [bootstrap(f1_score, part.y, part.answer) for _, part in answered.groupby("plan")],
+    )
+
+
+def of_models(job, table, plain):
+    model, truth = fitrank.load_model("run"), table.y.to_numpy()
+    unpickle = partial(joblib.load, "plain.joblib")
+    yield "load_model", lambda: fitrank.load_model("run"), "a pickle", unpickle
+    yield (
+        "model.predict",
+        lambda: model.predict(table),
+        "the pipeline",
+        lambda: plain.predict(table),
+    )
+
+    def chances():
+        return plain.predict_proba(table)[:, 1]
 
     def drift():
-        plain.predict_proba(table)
-        return [stats.ks_2samp(X[name], table[name]) for name in X.select_dtypes("number")]
+        return chances(), [stats.ks_2samp(old[name], table[name]) for name in old]
 
-    resampled, systems = clock(bootstrap), {"a": chance, "b": chance.round(1)}
-    joblib.dump(results._run.candidates, "r.joblib")
-    lines = (
-        ("Benchmark.run", fitrank.Benchmark.from_yaml("c.yaml").run, "GridSearchCV loop", loop),
-        ("Results.rerank", lambda: results.rerank("roc_auc"), "the loop again", loop),
-        (
-            "SearchCV.fit",
-            lambda: search_for(job, boosting, X, fitrank.SearchCV).fit(X, y),
-            "GridSearchCV",
-            lambda: search_for(job, boosting, X).fit(X, y),
-        ),
-        (
-            "Results.oof_proba",
-            results.oof_proba,
-            "cross_val_predict",
-            lambda: cross_val_predict(plain, X, y, method="predict_proba"),
-        ),
-        (
-            "model.predict",
-            lambda: model.predict(table),
-            "the pipeline",
-            lambda: plain.predict(table),
-        ),
-        (
-            "load_model",
-            lambda: fitrank.load_model("run"),
-            "a pickle",
-            lambda: joblib.load("plain.joblib"),
-        ),
-        (
-            "load_results",
-            lambda: fitrank.load_results("run"),
-            "a pickle of the same",
-            lambda: joblib.load("r.joblib"),
-        ),
-        (
-            "Results.export",
-            lambda: results.export(f"new{next(_names)}"),
-            "12 matplotlib charts",
-            lambda: exec(PLOTS, {}),
-        ),
-        ("monitor", lambda: fitrank.monitor(model, table), "KS tests", drift),
-        (
-            "score",
-            lambda: fitrank.score("roc_auc", truth, chance),
-            "scikit-learn",
-            lambda: roc_auc_score(truth, chance),
-        ),
-        (
-            "interval",
-            lambda: fitrank.interval("roc_auc", truth, chance, n_resamples=100),
-            "bootstrap loop",
-            resampled,
-        ),
-        (
-            "compare",
-            lambda: fitrank.compare(truth, systems, metric="roc_auc", n_resamples=100),
-            "two such loops",
-            2 * resampled,
-        ),
-        (
-            "compare_rankings",
-            lambda: fitrank.compare_rankings(results, results),
-            "SciPy's two tests",
-            lambda: [test([1, 2], [1, 2]) for test in (stats.kendalltau, stats.spearmanr)],
-        ),
+    old = split(job)[0].select_dtypes("number")
+    yield "monitor", lambda: fitrank.monitor(model, table), "KS tests", drift
+    chance = chances()
+    auc = partial(roc_auc_score, truth, chance)
+    yield "score", lambda: fitrank.score("roc_auc", truth, chance), "scikit-learn", auc
+    resampled = clock(lambda: bootstrap(roc_auc_score, truth, chance))
+    interval = partial(fitrank.interval, truth=truth, predicted=chance, n_resamples=100)
+    yield "interval", lambda: interval("roc_auc"), "bootstrap loop", resampled
+    fitrank.register_metric("own", lambda y, p: roc_auc_score(y, p), needs="scores")
+    yield "interval, registered metric", lambda: interval("own"), "bootstrap loop", resampled
+    systems, options = (
+        {"a": chance, "b": chance.round(1)},
+        {"metric": "roc_auc", "n_resamples": 100},
     )
-    for name, *rest in lines:
-        show(f"`{name}`", size, *rest)
+    compare = partial(fitrank.compare, truth, systems, **options)
+    yield "compare", compare, "two such loops", 2 * resampled
+    compare = partial(fitrank.compare_models, {"a": model, "b": model}, table, **options)
+    yield "compare_models", compare, "two pipelines and loops", 2 * (clock(chances) + resampled)
 
 
-def main(sizes):
+def main(parts):
     warnings.simplefilter("ignore")
     header("Interface", "Size", "Seconds", "Baseline", "Its seconds", "Ratio")
-    start_up()
-    for size in sizes:
+    if "start" in parts:
+        start_up()
+    for size in filter(parts.__contains__, SIZES):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             (table := make_table(SIZES[size])).to_csv(path := f"{folder}/t.csv", index=False)
             job = {
@@ -236,8 +290,10 @@ def main(sizes):
             plain = search_for(job, MODELS[winner], X).fit(X, y).best_estimator_
             joblib.dump(plain, "plain.joblib")
             commands(size, job)
-            functions(size, job, table, plain)
+            for lines in (of_runs, of_analysis, of_models):
+                for name, *rest in lines(job, table, plain):
+                    show(f"`{name}`", size, *rest)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or SIZES)
+    main(sys.argv[1:] or ("start", *SIZES))

@@ -2,25 +2,20 @@
 
 Times are CPU seconds. The page is timed in a new process that has loaded the results, so its
 imports and templates count. Beside it are the same charts drawn by matplotlib, which is why the
-page has SVG templates of its own, and scikit-learn's permutation importance with one shuffle, on
-as many rows as the test set has.
+page has SVG templates of its own.
 """
 
 import io
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.inspection import permutation_importance
 
 from benchmarks.harness import header, measure, row
 from fitrank import Benchmark
-from fitrank.analysis import explain_columns
-from fitrank.runs import read_results
 
 PAGE = """
 import pathlib, sys, time
@@ -65,24 +60,18 @@ def time_case(n_rows: int, n_columns: int, n_classes: int, folder: Path) -> None
         evaluation={"slices": ["region"]},
         project={"n_jobs": 1},
     ).run()
-    run, model = read_results(results.export(folder)), results.best_model()
-    scoring, predict_us = run.scoring, run.refit(run.saved).predict_us
-    test = frame.iloc[scoring.splits.test]
-    rows = test.drop(columns="y")
-    asked = (model.own_output, run.saved.rule, rows, scoring.test_truth, scoring.metric)
+    results.export(folder)
     row(
         f"{n_rows:,} × {n_columns}, {f'{n_classes} classes' if n_classes else 'regression'}",
         f"{measure(sys.executable, '-c', PAGE, folder, memory=False).json:.2f}",
         seconds(draw_all, results),
         f"{(folder / 'report.html').stat().st_size / 1000:.0f}",
-        seconds(explain_columns, *asked, scoring.seed, predict_us),
-        seconds(partial(permutation_importance, n_repeats=1), model, rows, test.y),
     )
 
 
 def main(n_rows: int = 20_000) -> None:
     times = ("Page, s", "matplotlib charts, s", "Page, kB")
-    header("Table", *times, "Importance and effects, s", "scikit-learn importance, s")
+    header("Table", *times)
     cases = [(1_000, 20, 2), (n_rows, 20, 2), (n_rows, 20, 7), (n_rows // 4, 100, 0)]
     with tempfile.TemporaryDirectory() as parent:
         for number, case in enumerate(cases):
