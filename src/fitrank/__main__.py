@@ -20,8 +20,9 @@ class _LazyScipy(SourceFileLoader):
     @classmethod
     def find_spec(cls, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name.startswith("sklearn.") else None
-        if spec and type(spec.loader) is SourceFileLoader:
-            spec.loader = cls(name, spec.loader.path)
+        if not spec or type(spec.loader) is not SourceFileLoader:
+            return None
+        spec.loader = cls(name, spec.loader.path)
         return spec
 
     def exec_module(self, module: ModuleType) -> None:
