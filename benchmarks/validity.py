@@ -36,8 +36,6 @@ EQUALS = (2, 4, 8, 12)
 RMSE = "root_mean_squared_error"
 GROWN = (None,)
 SLOW_RACE = "Race, as if the trees were slow"
-# The share of a search that the race reckons for one of these trees.
-TREE_SHARE = 0.002
 GRID = (1, 2, 3, 4, 6, None)
 
 # Each `weaker` is set so that the corrected resampled t-test finds about half of the gaps.
@@ -91,11 +89,12 @@ def raced(judge: Judge, candidates: list[Candidate], slow: bool) -> list[Candida
     """The candidates as a race would have left them."""
     bounds = judge.validation.bounds
     settings = {(c, s): x for c, each in enumerate(candidates) for s, x in enumerate(each.settings)}
-    for n_folds, why in product(range(1, len(bounds) - 1), ("behind", TOO_SLOW)):
+    reasons = ["behind", TOO_SLOW] if slow else ["behind"]
+    for n_folds, why in product(range(1, len(bounds) - 1), reasons):
         running = [key for key in settings if settings[key].status == "ok"]
         heads = [(key[0], settings[key].output.take(slice(0, bounds[n_folds]))) for key in running]
         if why == TOO_SLOW:
-            costs = [(key, 1 / len(settings) if slow else TREE_SHARE) for key in running]
+            costs = [(key, 1 / len(settings)) for key in running]
             keep = worth_finishing(judge, n_folds, heads, costs)
         else:
             keep = survivors(judge, n_folds, heads)

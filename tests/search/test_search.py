@@ -109,29 +109,15 @@ def test_a_race_drops_what_is_behind_and_ranks_only_on_complete_folds():
     assert board.cv_f1_weighted.iloc[0] >= best.cv_f1_weighted - 0.25 * best.cv_std
 
 
-class Twin(RegressorMixin, BaseEstimator):
-    """Of unknown speed, so it counts as slow. Its answers are nearly those of ridge."""
-
-    def __init__(self, alpha=1.0):
-        self.alpha = alpha
-
-    def fit(self, X, y):
-        self.ridge_ = Ridge(self.alpha).fit(X, y)
-        return self
-
-    def predict(self, X):
-        return self.ridge_.predict(X)
+class Twin(Ridge):
+    """Of unknown speed, so it counts as slow."""
 
 
-@pytest.mark.parametrize("patient", [{}, {"blend": True}, {"time_budget": 600}])
-def test_a_slow_equal_is_dropped_and_not_called_worse_unless_there_is_use_for_it(patient):
-    models = [
-        "ridge",
-        "linear_regression",
-        Twin(alpha=0.5),
-        {"class": "sklearn.dummy.DummyRegressor"},
-    ]
-    results = generated.run(generated.numbers(600), models, evaluation={"search": "race"} | patient)
+@pytest.mark.parametrize("patient", [{}, {"cv": 3}, {"blend": True}, {"time_budget": 600}])
+def test_a_slow_equal_is_stopped_and_not_called_worse_unless_there_is_time_or_use_for_it(patient):
+    models = ["ridge", "linear_regression", Twin(), {"class": "sklearn.dummy.DummyRegressor"}]
+    evaluation = {"search": "race", "cv": 8} | patient
+    results = generated.run(generated.numbers(600), models, evaluation=evaluation)
     too_slow = {each.label: each.too_slow for each in results.verdict().dropped}
     assert too_slow == {"DummyRegressor": False} | ({} if patient else {"Twin": True})
     assert {"ridge", "linear_regression"} <= set(generated.ranked(results).index)

@@ -14,8 +14,8 @@ from fitrank.search.state import SettingState
 
 # Under a budget a group is one batch, which fold by fold would keep one core busy and no more.
 _LOOKS_IN_A_BUDGET = 2
-# A setting's cost is its share of the search, and a quicker search counts as this long.
-_SHORTEST_SEARCH_S = 5.0
+# A search that is quicker than this in full has no time worth saving.
+_QUICK_S = 5.0
 
 
 @dataclass(eq=False)
@@ -49,10 +49,10 @@ class Race:
         spared: Collection[int],
         hurry: bool,
     ) -> None:
-        self._judge, self._keep_each, self._spared, self._hurry = judge, keep_each, spared, hurry
+        self._judge, self._keep_each, self._spared = judge, keep_each, spared
         self._n_folds = len(judge.validation.folds)
-        fold_s = sum(guess_s(batch.states) for batch in make_batches(chain(*groups)))
-        self._fold_s = max(fold_s, _SHORTEST_SEARCH_S / self._n_folds)
+        self._fold_s = sum(guess_s(batch.states) for batch in make_batches(chain(*groups)))
+        self._hurry = hurry and self._fold_s * self._n_folds > _QUICK_S
         self._groups = [_Group(states) for states in groups]
         self._group_of = {state: group for group in self._groups for state in group.states}
         self.leaders: set[SettingState] = set()
