@@ -100,7 +100,7 @@ def worth_finishing(
         same = np.array([costs[index][0] == costs[scored[each]][0] for index in scored])
         unpaid[same] = np.maximum(unpaid[same] - unpaid[each], 0)
         gains = np.maximum(ends - ends[:, chosen].max(axis=1, keepdims=True), 0).mean(axis=0)
-        if (net := gains - price * unpaid).max() <= 0:
+        if not (net := gains - price * unpaid).max() > 0:
             break
         chosen.append(each := int(net.argmax()))
     owners = np.array([entries[index][0] for index in scored])
