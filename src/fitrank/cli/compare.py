@@ -9,14 +9,14 @@ from fitrank.cli import score
 from fitrank.cli.console import Quiet, Trust, Verbose
 from fitrank.cli.options import Positive, Query
 from fitrank.cli.predict import Encoding, Sheet
-lazy from fitrank.config import load_decision
 lazy from fitrank.runs import check_free
 lazy from fitrank.systems import rank_models
 
 
 def compare(
+    context: typer.Context,
     runs: Annotated[
-        list[str], typer.Argument(metavar="RUN...", help="Results folders or model files.")
+        list[str], typer.Argument(metavar="RUN", help="Results folders or model files.")
     ],
     data: Annotated[
         str,
@@ -38,7 +38,7 @@ def compare(
     group: score.Group = None,
     no_group: score.NoGroup = False,
     time: score.Time = None,
-    resamples: score.Resamples = 1000,
+    n_resamples: score.Resamples = 1000,
     seed: score.Seed = 0,
     query: Query = None,
     encoding: Encoding = None,
@@ -47,24 +47,8 @@ def compare(
     quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
-    """Rank saved models on the same new labelled rows, each with its own threshold."""
+    """Rank saved models on the same new labelled rows."""
     if out:
         check_free(out)
-    board = rank_models(
-        runs,
-        data,
-        metric,
-        target=target,
-        positive=positive,
-        costs=costs and load_decision(costs).costs,
-        weight=weight,
-        group=score.grouping(group, no_group),
-        time=time,
-        n_resamples=resamples,
-        seed=seed,
-        query=query,
-        encoding=encoding,
-        sheet=sheet,
-        trust=trust or (),
-    )
-    score.present(board, out)
+    options = score.scoring_options(context, "runs", "data")
+    score.present(rank_models(runs, data, metric, **options), out)

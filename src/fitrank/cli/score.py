@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
 lazy from rich.console import Console
@@ -36,7 +36,8 @@ Out = Annotated[
     typer.Option(metavar="DIR", help="A new folder for the leaderboard and the verdict."),
 ]
 Resamples = Annotated[
-    int, typer.Option(metavar="N", min=20, max=100_000, help="For ties and intervals.")
+    int,
+    typer.Option("--resamples", metavar="N", min=20, max=100_000, help="For ties and intervals."),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Seeds the resamples.")]
 Weight = Annotated[str | None, _option("Tables", "COLUMN", "the truth's column of row weights.")]
@@ -47,17 +48,25 @@ NoGroup = Annotated[
 Time = Annotated[str | None, _option("Tables", "COLUMN", "resample stretches of this time.")]
 
 
-def grouping(group: str | None, no_group: bool) -> str | Literal[False] | None:
-    if group and no_group:
-        raise ConfigError("Give --group or --no-group, not both.")
-    return False if no_group else group
-
-
-def _types(pairs: list[str]) -> dict[str, str]:
-    types = dict(each.rpartition("=")[::2] for each in pairs)
-    if "" in types:
-        raise ConfigError(f"--type {types['']} names no column. As in: --type price=decimal-comma")
-    return types
+def scoring_options(context: typer.Context, *others: str) -> dict[str, Any]:
+    """The options that were typed, but for `others`, as the Python functions take them."""
+    skipped = ("metric", "out", "quiet", "verbose", *others)
+    options = {
+        k: v for k, v in context.params.items() if k not in skipped and v not in (None, (), [])
+    }
+    if options.pop("no_group"):
+        if "group" in options:
+            raise ConfigError("Give --group or --no-group, not both.")
+        options["group"] = False
+    if "costs" in options:
+        options["costs"] = load_decision(options["costs"]).costs
+    if "types" in options:
+        options["types"] = types = dict(each.rpartition("=")[::2] for each in options["types"])
+        if "" in types:
+            raise ConfigError(
+                f"--type {types['']} names no column. As in: --type price=decimal-comma"
+            )
+    return options
 
 
 def present(board: systems.Leaderboard, out: Path | None) -> None:
@@ -79,6 +88,7 @@ def present(board: systems.Leaderboard, out: Path | None) -> None:
 
 
 def score(
+    context: typer.Context,
     files: Annotated[
         list[str],
         typer.Argument(metavar="FILE", help="The truth, then each system's output."),
@@ -89,16 +99,14 @@ def score(
         bool,
         typer.Option("--no-truth", help="Every file is an output, as for mean and perplexity."),
     ] = False,
-    resamples: Resamples = 1000,
+    n_resamples: Resamples = 1000,
     seed: Seed = 0,
     target: Annotated[
         str | None,
         _option("Tables", "COLUMN", "the column of the truth, or for mean of the scores."),
     ] = None,
     positive: Annotated[str | None, _option("Tables", "CLASS", "the class that matters.")] = None,
-    id_: Annotated[
-        str | None, _option("Tables", "COLUMN", "match rows by this column.", "--id")
-    ] = None,
+    id: Annotated[str | None, _option("Tables", "COLUMN", "match rows by this column.")] = None,
     weight: Weight = None,
     group: Group = None,
     no_group: NoGroup = False,
@@ -154,28 +162,9 @@ def score(
     truths, outputs = ([], paths) if no_truth else ([paths[0], *(reference or ())], paths[1:])
     if not outputs:
         raise ConfigError("Give the truth and then at least one system's output.")
-    options: dict[str, object] = {"network": network} if network else {}
-    if costs:
-        options["costs"] = load_decision(costs).costs
-    sources = systems.make_sources(
-        truths,
-        dict(zip(systems.system_names(outputs), outputs, strict=True)),
-        target=target,
-        positive=positive,
-        id=id_,
-        weight=weight,
-        group=grouping(group, no_group),
-        time=time,
-        query=query,
-        missing=missing,
-        types=_types(types or []),
-        sheet=sheet,
-        encoding=encoding,
-        ignore_case=ignore_case,
-        all_judged=all_judged,
-        data_range=data_range,
-        **options,
-    )
+    options = scoring_options(context, "files", "no_truth", "reference", "n_resamples", "seed")
+    named = dict(zip(systems.system_names(outputs), outputs, strict=True))
+    sources = systems.make_sources(truths, named, **options)
     if out:
         check_free(out)
-    present(systems.rank_systems(sources, metrics, resamples, seed), out)
+    present(systems.rank_systems(sources, metrics, n_resamples, seed), out)
