@@ -20,7 +20,7 @@ from fitrank.metrics import Metric, get_metric
 from fitrank.systems.inputs import Options
 from fitrank.systems.sources import Sources
 lazy from fitrank.decisions import CostSpec
-lazy from fitrank.systems.leaderboard import interval_of, no_interval, noise_of, rank_systems
+lazy from fitrank.systems.leaderboard import interval_of, rank_systems
 
 
 def _cost_spec(costs: Any) -> Any:
@@ -75,13 +75,8 @@ def interval(
 
     Those with the same `group`, a column's name or a value for each, are resampled together.
     """
-    declared = get_metric(metric)
     sources = make_sources([truth], {"predicted": predicted}, group=group, **options)
-    measured = sources.measure(declared, "predicted")
-    if reason := no_interval(declared, measured):
-        raise ConfigError(reason)
-    noise = noise_of(declared, [measured], sources.groups(declared), n_resamples, seed)
-    found = interval_of(declared, measured, noise)
+    found = interval_of(sources, get_metric(metric), n_resamples, seed)
     return found.low, found.high
 
 

@@ -89,7 +89,7 @@ class Leaderboard:
         return frame
 
 
-def no_interval(metric: Metric, measured: Measured) -> str | None:
+def _no_interval(metric: Metric, measured: Measured) -> str | None:
     """Why this score has no interval, if it has none."""
     if not metric.resamplable:
         return f"Resampling cannot judge {metric.name}, so it has no intervals and no ties."
@@ -100,7 +100,7 @@ def no_interval(metric: Metric, measured: Measured) -> str | None:
     return None
 
 
-def noise_of(
+def _noise_of(
     metric: Metric, systems: Sequence[Measured], groups: Groups, n_resamples: int, seed: int
 ) -> Noise:
     if not isinstance(n_resamples, int) or n_resamples < 20:
@@ -134,13 +134,6 @@ def _noise_of_cells(metric: Metric, system: Measured, n_resamples: int, seed: in
     return Noise(np.array([[error]]), min(n_resamples, len(truth)) - 1, len(truth))
 
 
-def interval_of(metric: Metric, system: Measured, noise: Noise) -> Interval:
-    """`noise` is that of this system alone."""
-    at_stake = rows_at_stake(metric, system.paired.truth) if metric.tasks else None
-    support = min(at_stake or noise.units, noise.units)
-    return around(system.value, float(noise.errors[0]), noise.df, _bounds(metric, system), support)
-
-
 def _bounds(metric: Metric, system: Measured) -> tuple[float, float]:
     return system.paired.bounds or bounds_on(metric, system.paired.truth)
 
@@ -160,7 +153,11 @@ class _Scored:
         metric, systems = self.metric, self.systems.values()
         return [
             self.groups.note,
-            *(note for each in systems for note in (*each.paired.notes, no_interval(metric, each))),
+            *(
+                note
+                for each in systems
+                for note in (*each.paired.notes, _no_interval(metric, each))
+            ),
             metric.convention and f"{metric.name}: {metric.convention}",
         ]
 
@@ -175,14 +172,25 @@ def _score(sources: Sources, metric: Metric, n_resamples: int, seed: int) -> _Sc
                 "moves with that number, so give every system the same."
             )
     scores = {name: Interval(each.value, math.nan, math.nan) for name, each in systems.items()}
-    resampled = [name for name, each in systems.items() if not no_interval(metric, each)]
+    resampled = [name for name, each in systems.items() if not _no_interval(metric, each)]
     noise, groups = None, Groups()
     if resampled:
         groups = sources.groups(metric)
-        noise = noise_of(metric, [systems[name] for name in resampled], groups, n_resamples, seed)
-        for at, name in enumerate(resampled):
-            scores[name] = interval_of(metric, systems[name], noise.of(slice(at, at + 1)))
+        noise = _noise_of(metric, [systems[name] for name in resampled], groups, n_resamples, seed)
+        for name, error in zip(resampled, noise.errors.tolist(), strict=True):
+            each = systems[name]
+            at_stake = rows_at_stake(metric, each.paired.truth) if metric.tasks else None
+            support = min(at_stake or noise.units, noise.units)
+            scores[name] = around(each.value, error, noise.df, _bounds(metric, each), support)
     return _Scored(metric, systems, scores, resampled, noise, groups)
+
+
+def interval_of(sources: Sources, metric: Metric, n_resamples: int, seed: int) -> Interval:
+    """Of the only system."""
+    scored, (name,) = _score(sources, metric, n_resamples, seed), sources.outputs
+    if reason := _no_interval(metric, scored.systems[name]):
+        raise ConfigError(reason)
+    return scored.scores[name]
 
 
 def _gaps(scored: _Scored, entries: dict[str, Entry], best: str, seed: int) -> Interval:
