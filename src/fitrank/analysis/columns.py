@@ -73,7 +73,8 @@ def explain_columns(
     `typed` holds rows that the model has not seen. Either part is empty when the model is too slow.
     """
     altering = _Altering(predict, rule, typed, truth, seed, predict_us)
-    losses, effects = {}, []
+    losses: Losses = {}
+    effects = []
     # A pipeline may refuse a mix of values that no real row has.
     with suppress(TimeoutError, ValueError):
         losses, moves = altering.shuffled(metric)

@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -105,24 +105,16 @@ class _Function:
 
 
 def declare(
-    name: str,
-    function: Callable[..., Any],
-    needs: Needs,
-    needs_positive: bool,
-    per_unit: bool = False,
-) -> Metric:
-    """The function as a metric of which nothing more is known."""
-    return Metric(
-        name,
-        needs,
-        _Function(name, function, needs, per_unit, needs_positive).digest,
-        summary=(inspect.getdoc(function) or "").partition("\n")[0],
-        use="",
-        trap="",
-        lazy="",
-        bounds=(-math.inf, math.inf),
-        needs_positive=needs_positive,
-        two_classes=needs_positive,
+    name: str, function: Callable, needs: Needs, one_class: bool, per_unit: bool, **known: Any
+) -> None:
+    """Add the function to the catalogue, with the fields of a `Metric` that are `known`."""
+    summary = known.pop("summary", "") or (inspect.getdoc(function) or "").partition("\n")[0]
+    known = {"use": "", "trap": "", "lazy": "", "bounds": (-math.inf, math.inf)} | known
+    digest = _Function(name, function, needs, per_unit, one_class).digest
+    add_metric(
+        Metric(
+            name, needs, digest, summary, needs_positive=one_class, two_classes=one_class, **known
+        )
     )
 
 
@@ -162,21 +154,11 @@ def register_metric(
         raise ConfigError(f'A metric cannot need "{reads}". {nearest(reads, FIELDS)}')
     if task and FIELDS[reads] != task:
         raise ConfigError(f"A metric that needs {reads} is for {FIELDS[reads]}, not for {task}.")
+    texts = {"summary": summary, "use": use, "trap": trap, "lazy": lazy}
+    scale = {"greater_is_better": greater_is_better, "bounds": bounds, "resamplable": resamplable}
 
     def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        declared = declare(name, function, reads, needs_positive, per_unit)
-        add_metric(
-            replace(
-                declared,
-                summary=summary or declared.summary,
-                use=use,
-                trap=trap,
-                lazy=lazy,
-                greater_is_better=greater_is_better,
-                bounds=bounds,
-                resamplable=resamplable,
-            )
-        )
+        declare(name, function, reads, needs_positive, per_unit, **texts, **scale)
         return function
 
     return register if function is None else register(function)

@@ -16,10 +16,13 @@ _OfText = Literal["transcripts", "translations", "log_probabilities", "ratings"]
 _OfVision = Literal["regions", "detections", "images", "class_probabilities", "features"]
 Needs = Literal[_OfClasses, "numbers", "rankings", _OfText, _OfVision]
 FIELDS: frozendict[Needs, str] = frozendict(
-    dict.fromkeys(get_args(_OfClasses), "classification")
-    | {"numbers": "regression", "rankings": "search"}
-    | dict.fromkeys(get_args(_OfText), "text")
-    | dict.fromkeys(get_args(_OfVision), "vision")
+    {
+        **dict.fromkeys(get_args(_OfClasses), "classification"),
+        "numbers": "regression",
+        "rankings": "search",
+        **dict.fromkeys(get_args(_OfText), "text"),
+        **dict.fromkeys(get_args(_OfVision), "vision"),
+    }
 )
 TABLE_TASKS: tuple[Task, ...] = ("classification", "regression")
 

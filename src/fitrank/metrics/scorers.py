@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial, update_wrapper
 from itertools import count
 from typing import Any
@@ -14,7 +13,7 @@ import numpy as np
 lazy from sklearn.metrics import get_scorer, get_scorer_names
 
 from fitrank.errors import ConfigError
-from fitrank.metrics.catalogue import BUILT_IN, add_metric, get_metric
+from fitrank.metrics.catalogue import BUILT_IN, get_metric
 from fitrank.metrics.custom import declare
 from fitrank.metrics.declaration import Needs
 
@@ -55,9 +54,8 @@ def metric_name(metric: Any) -> str:
     one_class &= options.get("average", "binary") == "binary"
     greater = metric._sign > 0 if is_scorer else _greater_is_better(bound, label, needs)
     name = _name(label, (_identity(function), repr(options), needs, greater))
-    declared = declare(name, bound, needs, one_class)
     both_tasks = needs == "labels" and not one_class
-    add_metric(replace(declared, greater_is_better=greater, both_tasks=both_tasks))
+    declare(name, bound, needs, one_class, False, greater_is_better=greater, both_tasks=both_tasks)
     return name
 
 
