@@ -1,6 +1,7 @@
 """What the monitor found, as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from fitrank.monitoring.checks import Change, Checks, Period, ScoreCheck, by_effect
@@ -44,7 +45,8 @@ def page(found: Checks) -> str:
         *(_tile(score, "") for score in found.scores),
         *(_tile(each, ", estimated") for each in found.estimates if each.metric not in measured),
     ]
-    sections = [_scores(found), _trend(found), _columns(found), _predictions(found.predictions)]
+    predictions = Section("Predictions", list(_predictions(found.predictions)))
+    sections = [_scores(found), _trend(found), _columns(found), predictions]
     return render(
         "monitor.html",
         found=found,
@@ -63,53 +65,36 @@ def _tile(score: ScoreCheck, how: str) -> tuple[str, str, str]:
 
 
 def _scores(found: Checks) -> Section:
+    named = [("Estimated", each) for each in found.estimates]
+    named += [("From labels", each) for each in found.scores]
+    charts = _score_charts((score.metric, label, score) for label, score in named)
+    return Section("Score", charts, [BLIND_SPOT] if found.estimates else [])
+
+
+def _score_charts(scores: Iterable[tuple[str, str, ScoreCheck]]) -> list[Chart]:
+    """A chart for each title, with a labelled strip for each score under the expected one."""
     charts: dict[str, Strips] = {}
-    for label, scores in (("Estimated", found.estimates), ("From labels", found.scores)):
-        for score in scores:
-            before = score.expected
-            first = Strip(
-                "Expected",
-                before.value,
-                figure(before.value),
-                (before.low, before.high),
-                tone="grey",
-            )
-            strips = charts[score.metric].strips if score.metric in charts else [first]
-            reading = "The lines are 95% intervals, and a gap well beyond both is a real change."
-            strips = [*strips, _score_strip(label, score)]
-            charts[score.metric] = Strips(score.metric, score.metric, reading, _axis(score), strips)
-    return Section("Score", list(charts.values()), [BLIND_SPOT] if found.estimates else [])
-
-
-def _axis(score: ScoreCheck) -> Axis:
-    return Axis(f"{score.metric} ({direction(score)})")
-
-
-def _score_strip(label: str, score: ScoreCheck) -> Strip:
-    now = score.found
-    return Strip(
-        label,
-        now.value,
-        figure(now.value, score.expected.value),
-        (now.low, now.high),
-        tone="red" if score.worse else "blue",
-        tag="worse" if score.worse else "",
-    )
+    reading = "The lines are 95% intervals, and a gap well beyond both is a real change."
+    for title, label, score in scores:
+        before, now = score.expected, score.found
+        first = Strip(
+            "Expected", before.value, figure(before.value), (before.low, before.high), tone="grey"
+        )
+        own = Strip(label, now.value, figure(now.value, before.value), (now.low, now.high))
+        own = replace(own, tone="red", tag="worse") if score.worse else own
+        strips = [*(charts[title].strips if title in charts else [first]), own]
+        axis = Axis(f"{score.metric} ({direction(score)})")
+        charts[title] = Strips(title, title, reading, axis, strips, Guide("", before.value))
+    return list(charts.values())
 
 
 def _trend(found: Checks) -> Section:
-    series: dict[str, list[tuple[str, ScoreCheck]]] = {}
-    for period in found.periods:
-        for score in period.estimates:
-            series.setdefault(f"{score.metric}, estimated", []).append((period.name, score))
-        if own := period.score:
-            series.setdefault(f"{own.metric}, from labels", []).append((period.name, own))
-    charts: list[Chart] = []
-    for title, scores in series.items():
-        first, strips = scores[0][1], [_score_strip(*each) for each in scores]
-        reading = "Each period with its 95% interval."
-        guide = Guide("expected", first.expected.value)
-        charts.append(Strips(title, title, reading, _axis(first), strips, guide))
+    charts = _score_charts(
+        (f"{score.metric}, {how}", period.name, score)
+        for period in found.periods
+        for how, scores in (("estimated", period.estimates), ("from labels", [period.score]))
+        for score in filter(None, scores)
+    )
     if found.periods:
         header = ["Period", "Rows", *found.periods[0].predictions, "Columns that drifted"]
         reading = "Each period is held against training by itself."
@@ -153,11 +138,9 @@ def _shares(label: str, change: Change) -> list[str]:
     return [label, percent(change.expected), percent(change.found), _p(change)]
 
 
-def _predictions(changes: list[Change]) -> Section:
-    return Section("Predictions", list(_prediction_charts(changes)) if changes else [])
-
-
-def _prediction_charts(changes: list[Change]) -> Iterator[Chart]:
+def _predictions(changes: list[Change]) -> Iterator[Chart]:
+    if not changes:
+        return
     strips = [_strip(change.what, change) for change in changes]
     axis = Axis("Effect size (standard deviations)", _reach(strips))
     guide = Guide("small", LEAST_EFFECT)

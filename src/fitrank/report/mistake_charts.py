@@ -1,5 +1,7 @@
 """Charts of the saved model's out-of-fold mistakes, for classes and for numbers."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fitrank.analysis import Errors, class_rates, confusion, greatest, pooled
@@ -51,38 +53,28 @@ def _matrix(matrix: np.ndarray, names: list[str]) -> Grid:
         common = greatest(matrix.sum(axis=1), _MOST_IN_MATRIX - 1)
         matrix = pooled(matrix, common)
         names = [*(names[code] for code in common), f"({len(names) - len(common)} others)"]
-    header, names = _lettered(names)
-    return Grid(
-        "confusion",
-        "Confusion matrix",
+    reading = (
         f"Each row is a true class and each column an answer, so {diagonal} is right and the "
-        "rest is wrong; a bluer cell holds more of its row.",
-        ["True class", *header],
-        [[name, *map(amount, row)] for name, row in zip(names, matrix.tolist(), strict=True)],
-        share(matrix, matrix.sum(axis=1, keepdims=True)),
-        over="Predicted",
+        "rest is wrong; a bluer cell holds more of its row."
     )
-
-
-def _lettered(names: list[str]) -> tuple[list[str], list[str]]:
-    """The columns' and the rows' names, with letters standing in where they would not fit."""
-    if len(names) <= 3 or sum(map(len, names)) <= _LONGEST_HEADER:
-        return names, names
-    letters = [chr(ord("A") + index) for index in range(len(names))]
-    return letters, [f"{letter}: {name}" for letter, name in zip(letters, names, strict=True)]
+    table, shades = _square(matrix, names, amount), share(matrix, matrix.sum(1, keepdims=True))
+    return Grid("confusion", "Confusion matrix", reading, *table, shades, over="Predicted")
 
 
 def _prices(cells: np.ndarray, names: list[str]) -> Grid:
-    header, names = _lettered(names)
-    return Grid(
-        "prices",
-        "Prices",
-        "Each cell is what that answer costs for a row of that true class.",
-        ["True class", *header],
-        [[name, *map(price, row)] for name, row in zip(names, cells.tolist(), strict=True)],
-        share(cells.clip(0), cells.max()),
-        over="Predicted",
-    )
+    reading = "Each cell is what that answer costs for a row of that true class."
+    table, shades = _square(cells, names, price), share(cells.clip(0), cells.max())
+    return Grid("prices", "Prices", reading, *table, shades, over="Predicted")
+
+
+def _square(cells: np.ndarray, names: list[str], shown: Callable) -> tuple[list[str], list]:
+    """The header and the rows, with letters standing in for names that would not fit."""
+    header = names
+    if len(names) > 3 and sum(map(len, names)) > _LONGEST_HEADER:
+        header = [chr(ord("A") + index) for index in range(len(names))]
+        names = [f"{letter}: {name}" for letter, name in zip(header, names, strict=True)]
+    rows = [[name, *map(shown, row)] for name, row in zip(names, cells.tolist(), strict=True)]
+    return ["True class", *header], rows
 
 
 def _classes(rates: dict[str, np.ndarray], names: list[str]) -> Grid:
