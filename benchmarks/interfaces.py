@@ -7,6 +7,7 @@ Arguments choose among the parts: start, small, large.
 
 import io
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -272,6 +273,7 @@ def of_models(job, table, plain):
 
 def main(parts):
     warnings.simplefilter("ignore")
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     header("Interface", "Size", "Seconds", "Baseline", "Its seconds", "Ratio")
     if "start" in parts:
         start_up()
