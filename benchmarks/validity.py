@@ -3,7 +3,6 @@
 import argparse
 import time
 from dataclasses import dataclass, replace
-from itertools import product
 
 import numpy as np
 from loky import get_reusable_executor
@@ -16,26 +15,20 @@ from fitrank.decisions import Policy
 from fitrank.metrics import Output, Truth, get_metric
 from fitrank.ranking import (
     BLEND,
-    TOO_SLOW,
-    Entry,
     Interval,
     Judge,
     Predictions,
-    Ranking,
     Validation,
     blend,
-    dropped_candidates,
     mix,
     rank,
     score_interval,
     survivors,
-    worth_finishing,
 )
 
 EQUALS = (2, 4, 8, 12)
 RMSE = "root_mean_squared_error"
 GROWN = (None,)
-SLOW_RACE = "Race, as if the trees were slow"
 GRID = (1, 2, 3, 4, 6, None)
 
 # Each `weaker` is set so that the corrected resampled t-test finds about half of the gaps.
@@ -56,7 +49,6 @@ WORLDS = [
     World("Time, trees", 1200, 2, "f1_weighted", 1.8, (4,), memory=0.85),
     World("Three repeats, trees", 200, 2, "accuracy", 1.5, GROWN, repeats=3),
     World("Race, trees", 400, 2, "accuracy", 1.5, GRID, race=True),
-    World(SLOW_RACE, 400, 2, "accuracy", 1.5, GRID, race=True),
     World("Large, two classes", 20_000, 2, "f1_weighted", 0.69, runs=100),
     World("Large, regression", 20_000, 0, RMSE, 0.643, runs=200),
     World("Pure noise, trees", 150, 2, "f1_weighted", 0.6, (2, 4, None), signal=0.0, rarity=0.7),
@@ -68,7 +60,6 @@ class Outcome:
     n_equals: int
     left_out: bool
     barred: bool
-    stopped: float
     found: bool
     found_by_t: bool
     optimism: float
@@ -85,32 +76,23 @@ class Outcome:
     beats_baseline_blended: bool
 
 
-def raced(judge: Judge, candidates: list[Candidate], slow: bool) -> list[Candidate]:
+def raced(judge: Judge, candidates: list[Candidate]) -> list[Candidate]:
     """The candidates as a race would have left them."""
     bounds = judge.validation.bounds
     settings = {(c, s): x for c, each in enumerate(candidates) for s, x in enumerate(each.settings)}
-    reasons = ["behind", TOO_SLOW] if slow else ["behind"]
-    for n_folds, why in product(range(1, len(bounds) - 1), reasons):
-        running = [key for key in settings if settings[key].status == "ok"]
-        heads = [(key[0], settings[key].output.take(slice(0, bounds[n_folds]))) for key in running]
-        if why == TOO_SLOW:
-            costs = [(key, 1 / len(settings)) for key in running]
-            keep = worth_finishing(judge, n_folds, heads, costs)
-        else:
-            keep = survivors(judge, n_folds, heads)
-        for key, (_, head), stays in zip(running, heads, keep, strict=True):
+    running = list(settings)
+    for n_folds in range(1, len(bounds) - 1):
+        heads = [settings[key].output.take(slice(0, bounds[n_folds])) for key in running]
+        keep = survivors(judge, n_folds, [(k[0], h) for k, h in zip(running, heads, strict=True)])
+        for key, head, stays in zip(running, heads, keep, strict=True):
             if not stays:
-                settings[key] = Predictions({}, "dropped", head, (0.0,) * n_folds, why)
+                so_far = settings[key].fit_s[:n_folds]
+                settings[key] = replace(settings[key], status="dropped", output=head, fit_s=so_far)
+        running = [key for key in running if settings[key].status == "ok"]
     return [
         replace(each, settings=tuple(settings[c, s] for s in range(len(each.settings))))
         for c, each in enumerate(candidates)
     ]
-
-
-def told_apart(ranking: Ranking) -> list[Entry]:
-    """The verdict says that one which the race stopped to save time may be as good."""
-    close = {*ranking.tied, *(each.label for each in dropped_candidates(ranking) if each.too_slow)}
-    return [e for e in ranking.entries if e.status != "baseline" and e.label not in close]
 
 
 def corrected_t_test(gaps: np.ndarray) -> bool:
@@ -149,7 +131,7 @@ def measure(world: World, search: Search, seed: int) -> Outcome:
     full = [judge.choose(candidate) for candidate in equals]
     first, second = (np.array(judge.choose(candidate).fold_scores) for candidate in pair)
     if world.race:
-        equals, pair = (raced(judge, each, world.name == SLOW_RACE) for each in (equals, pair))
+        equals, pair = raced(judge, equals), raced(judge, pair)
     ranking = rank(judge, equals + search.baselines, seed)
     winner, expected = ranking.winner, ranking.expected
     chosen = int(winner.label), winner.setting
@@ -163,14 +145,13 @@ def measure(world: World, search: Search, seed: int) -> Outcome:
     best = max(full, key=lambda entry: metric.sign * entry.score)
     # A rule, and not the test, keeps out those behind a baseline that the winner is ahead of.
     lead, blind = metric.sign * winner.score, metric.sign * ranking.best_baseline.score
-    apart = told_apart(ranking)
+    apart = [e for e in ranking.entries if e.status != "baseline" and e.label not in ranking.tied]
     barred = [e for e in apart if e.status == "ok" and metric.sign * e.score < blind < lead]
     return Outcome(
         len(equals),
         left_out=len(apart) > len(barred),
         barred=bool(barred),
-        stopped=sum(each.too_slow for each in dropped_candidates(ranking)) / len(equals),
-        found=any(entry.label == "weaker" for entry in told_apart(rank(judge, pair, seed))),
+        found="weaker" not in rank(judge, pair, seed).tied,
         found_by_t=corrected_t_test(metric.sign * (first - second)),
         optimism=metric.sign * (winner.score - search.true_scores[chosen] - shared),
         correction=metric.sign * (winner.score - expected.value),
@@ -261,9 +242,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a tenth of the runs")
     parser.add_argument("--jobs", type=int, default=2, help="processes to use")
     parser.add_argument("--seed", type=int, default=10_000, help="the seed of the first run")
-    parser.add_argument("--world", default="", help="only the worlds whose name starts so")
     options = parser.parse_args()
-    worlds = [world for world in WORLDS if world.name.startswith(options.world)]
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     executor = get_reusable_executor(options.jobs, env=one_thread)
 
@@ -273,7 +252,7 @@ def main() -> None:
     )
     print("|---" * 11 + "|")
     results = {}
-    for world in worlds:
+    for world in WORLDS:
         runs = max(4, world.runs * options.runs // (3000 if options.quick else 300))
         seeds = range(options.seed, options.seed + runs)
         results[world.name] = list(executor.map(run_once, [world] * len(seeds), seeds, chunksize=4))
@@ -283,16 +262,14 @@ def main() -> None:
     left_out, sizes = column(pooled, "left_out"), column(pooled, "n_equals")
     shares = ", ".join(f"{left_out[sizes == n].mean():.1%} of {n}" for n in EQUALS)
     print(f"\nAn equal is left out, over all worlds, by the number of equals: {shares}.")
-    for world in worlds:
+    for world in WORLDS:
         if barred := column(results[world.name], "barred").mean():
             print(f"{world.name}: a baseline keeps an equal untied in {barred:.0%} of runs.")
         if world.race:
-            outcomes = results[world.name]
-            work, regret = (column(outcomes, name) for name in ("work", "regret"))
+            work, regret = (column(results[world.name], name) for name in ("work", "regret"))
             print(
                 f"{world.name}: {work.mean():.0%} of the trials run, and the winner is within "
-                f"0.25 cv_std of the full search's in {np.mean(regret <= 0.25):.0%} of runs. "
-                f"{column(outcomes, 'stopped').mean():.0%} of the equals are stopped as too slow."
+                f"0.25 cv_std of the full search's in {np.mean(regret <= 0.25):.0%} of runs."
             )
 
     print("\n| World | Runs | Blend wins | Expected: held, width | Too hopeful | Beats baseline |")
@@ -300,8 +277,6 @@ def main() -> None:
     for name, outcomes in (results | {"All worlds": pooled}).items():
         print(blend_row(name, outcomes))
 
-    if options.world:
-        return
     metrics = ["f1_weighted", "roc_auc", RMSE]
     print(f"\n| CPU seconds: verdict + blend | {' | '.join(metrics)} |\n{'|---' * 4}|")
     for rows, n_candidates, n_settings in [(5000, 10, 10), (1_000_000, 4, 3)][: 2 - options.quick]:

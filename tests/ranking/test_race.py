@@ -2,7 +2,7 @@ import numpy as np
 from ranking_cases import RMSE, judge_of
 
 from fitrank.metrics import Output, Truth
-from fitrank.ranking import survivors, worth_finishing
+from fitrank.ranking import survivors
 
 Y = np.zeros(2000)
 
@@ -54,35 +54,3 @@ def test_equally_good_candidates_are_rarely_dropped():
     rng = np.random.default_rng(0)
     runs = [after_one_fold(*enumerate(rng.standard_normal((8, 400)))) for _ in range(100)]
     assert np.mean([all(keep) for keep in runs]) >= 0.97
-
-
-def worth(*entries, **layout):
-    """Each is a candidate, its errors, the name of its fit, and its share of the search."""
-    outputs = [(owner, Output(errors)) for owner, errors, *_ in entries]
-    costs = [(fit, share) for *_, fit, share in entries]
-    return worth_finishing(judge_of(Truth(Y), RMSE, **layout), 1, outputs, costs)
-
-
-def test_the_dearer_a_rival_is_the_more_it_must_promise():
-    leader, close, distant = (0, noise(0), "a", 0.1), 1.01 * noise(1), 1.08 * noise(1)
-    assert worth(leader, (1, close, "b", 0.2)) == [True, True]
-    assert worth(leader, (1, distant, "b", 0.2)) == [True, False]
-    assert worth(leader, (1, distant, "b", 0.01)) == [True, True]
-    assert worth((0, noise(0), "a", 0.9), (1, 1.2 * noise(1), "b", 0.1)) == [True, False]
-
-
-def test_a_setting_that_shares_a_finishers_fit_costs_nothing():
-    leader, distant = (0, noise(0), "a", 0.3), 1.08 * noise(1)
-    assert worth(leader, (0, distant, "a", 0.2)) == [True, True]
-    assert worth(leader, (0, distant, "b", 0.2)) == [True, False]
-
-
-def test_of_two_slow_rivals_that_agree_one_is_enough():
-    rivals = (1, 1.01 * noise(1), "b", 0.2), (2, 1.011 * noise(1), "c", 0.2)
-    assert worth((0, noise(0), "a", 0.1), *rivals) == [True, True, False]
-
-
-def test_nothing_is_too_slow_without_evidence():
-    entries = (0, noise(0), "a", 0.5), (1, 1.08 * noise(1), "b", 0.5)
-    assert worth(*entries, ordered=True) == [True, True]
-    assert worth((2, np.full(400, np.nan), "c", 0.5), *entries) == [True, True, False]

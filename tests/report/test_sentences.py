@@ -48,13 +48,6 @@ def test_a_candidate_that_ran_out_of_time_is_not_said_to_be_behind(raced):
     assert "Time ran out for decision_tree" in text and "behind" not in text
 
 
-def test_a_candidate_that_was_too_slow_is_not_said_to_be_behind(raced):
-    run = raced._run
-    slow = replace(run.verdict, dropped=[replace(run.verdict.dropped[0], too_slow=True)])
-    text = " ".join(summary(replace(run, verdict=slow)).split())
-    assert "the race stopped decision_tree as unlikely to win" in text and "behind" not in text
-
-
 def test_a_lead_is_beyond_noise_only_where_noise_was_measured():
     results = generated.run(generated.numbers(), [RIDGE, STUMPS])
     assert "by more than noise" in said(results)

@@ -109,20 +109,6 @@ def test_a_race_drops_what_is_behind_and_ranks_only_on_complete_folds():
     assert board.cv_f1_weighted.iloc[0] >= best.cv_f1_weighted - 0.25 * best.cv_std
 
 
-class Twin(Ridge):
-    """Of unknown speed, so it counts as slow."""
-
-
-@pytest.mark.parametrize("patient", [{}, {"cv": 3}, {"blend": True}, {"time_budget": 600}])
-def test_a_slow_equal_is_stopped_and_not_called_worse_unless_there_is_time_or_use_for_it(patient):
-    models = ["ridge", "linear_regression", Twin(), {"class": "sklearn.dummy.DummyRegressor"}]
-    evaluation = {"search": "race", "cv": 8} | patient
-    results = generated.run(generated.numbers(600), models, evaluation=evaluation)
-    too_slow = {each.label: each.too_slow for each in results.verdict().dropped}
-    assert too_slow == {"DummyRegressor": False} | ({} if patient else {"Twin": True})
-    assert {"ridge", "linear_regression"} <= set(generated.ranked(results).index)
-
-
 class Fragile(RegressorMixin, BaseEstimator):
     """Good, until it is asked about a marked row."""
 

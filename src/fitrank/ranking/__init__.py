@@ -16,7 +16,7 @@ lazy from fitrank.ranking.intervals import (
 )
 lazy from fitrank.ranking.optimism import luck_of_best
 lazy from fitrank.ranking.predictions import OUT_OF_TIME, Member, Predictions, Status, Validation
-lazy from fitrank.ranking.race import TOO_SLOW, survivors, worth_finishing
+lazy from fitrank.ranking.race import survivors
 lazy from fitrank.ranking.ranking import Ranking, expected_score, rank
 lazy from fitrank.ranking.resampling import Noise, resamples_for, sample_noise
 lazy from fitrank.ranking.ties import ties_and_limit

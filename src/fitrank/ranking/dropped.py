@@ -5,7 +5,6 @@ from statistics import fmean
 
 from fitrank.ranking.entries import Entry
 from fitrank.ranking.predictions import OUT_OF_TIME
-from fitrank.ranking.race import TOO_SLOW
 from fitrank.ranking.ranking import Ranking
 
 
@@ -14,7 +13,6 @@ class Dropped:
     """`score` is that of its furthest setting on the first `folds`, and None without any.
 
     It compares with `winner_score`, on those same folds, and with no score over all of them.
-    One that was `too_slow` was not shown to be worse.
     """
 
     label: str
@@ -22,7 +20,6 @@ class Dropped:
     folds: int = 0
     score: float | None = None
     winner_score: float | None = None
-    too_slow: bool = False
 
 
 def dropped_candidates(ranking: Ranking) -> list[Dropped]:
@@ -33,9 +30,9 @@ def _dropped(entry: Entry, ranking: Ranking) -> Dropped:
     settings = entry.candidate.settings
     out_of_time = any(setting.error == OUT_OF_TIME for setting in settings)
     pairs = zip(settings, entry.trial_scores, strict=True)
-    begun = [(scores, each) for each, scores in pairs if scores and each.status == "dropped"]
+    begun = [scores for setting, scores in pairs if scores and setting.status == "dropped"]
     if not begun:
         return Dropped(entry.label, out_of_time)
-    best, its = max(begun, key=lambda pair: (len(pair[0]), ranking.metric.sign * fmean(pair[0])))
+    best = max(begun, key=lambda scores: (len(scores), ranking.metric.sign * fmean(scores)))
     winner = fmean(ranking.winner.fold_scores[: len(best)])
-    return Dropped(entry.label, out_of_time, len(best), fmean(best), winner, its.error == TOO_SLOW)
+    return Dropped(entry.label, out_of_time, len(best), fmean(best), winner)

@@ -75,11 +75,9 @@ def _ranking(run: Run) -> Iterator[str]:
 
 def _dropped(run: Run) -> Iterator[str]:
     dropped, before = run.verdict.dropped, run.data.ranked_before
-    if behind := [each.label for each in dropped if not (each.out_of_time or each.too_slow)]:
+    if behind := [each.label for each in dropped if not each.out_of_time]:
         when = f" in the first run, which went by {before[0]}" if before else ""
         yield f"The race dropped {listed(behind)} as clearly behind{when}."
-    if slow := [each.label for each in dropped if each.too_slow and not each.out_of_time]:
-        yield f"To save time, the race stopped {listed(slow)} as unlikely to win, not as worse."
     if late := [each.label for each in dropped if each.out_of_time]:
         yield f"Time ran out for {listed(late)}, which might have done better."
 

@@ -6,16 +6,12 @@ trials end, and with it the number of cores, cannot change the result.
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 
-from fitrank.ranking import TOO_SLOW, Judge, survivors, worth_finishing
-from fitrank.search.batches import guess_s, make_batches
+from fitrank.ranking import Judge, survivors
 from fitrank.search.state import SettingState
 
 # Under a budget a group is one batch, which fold by fold would keep one core busy and no more.
 _LOOKS_IN_A_BUDGET = 2
-# A search that is quicker than this in full has no time worth saving.
-_QUICK_S = 5.0
 
 
 @dataclass(eq=False)
@@ -37,8 +33,7 @@ class Race:
     """After a fold, a setting meets the rest of its candidate, and then the other candidates.
 
     Those are its own group's, and what was left of each earlier group after as many folds.
-    The candidates with the indexes in `spared` are never dropped. In a `hurry`, a setting must
-    also be worth its time.
+    The candidates with the indexes in `spared` are never dropped.
     """
 
     def __init__(
@@ -47,12 +42,9 @@ class Race:
         groups: Sequence[Sequence[SettingState]],
         keep_each: bool,
         spared: Collection[int],
-        hurry: bool,
     ) -> None:
         self._judge, self._keep_each, self._spared = judge, keep_each, spared
         self._n_folds = len(judge.validation.folds)
-        self._fold_s = sum(guess_s(batch.states) for batch in make_batches(chain(*groups)))
-        self._hurry = hurry and self._fold_s * self._n_folds > _QUICK_S
         self._groups = [_Group(states) for states in groups]
         self._group_of = {state: group for group in self._groups for state in group.states}
         self.leaders: set[SettingState] = set()
@@ -90,8 +82,6 @@ class Race:
         rivals = [state for each in earlier for state in each.went_on.get(n_folds, ())]
         if rivals or len({state.candidate for state in running}) > 1:
             self._drop_those_behind(running, rivals, n_folds)
-        if self._hurry:
-            self._drop_the_slow([state for state in running if state.running], n_folds)
         group.went_on[n_folds] = [state for state in running if state.running]
         last_look = len(self._groups) > 1 and n_folds == _LOOKS_IN_A_BUDGET
         self._allow(group, self._n_folds if last_look else n_folds + 1)
@@ -115,22 +105,11 @@ class Race:
             goes_on = survivors(self._judge, n_folds, entries, self._keep_each)
             behind = {state for state, on in zip(everyone, goes_on, strict=True) if not on}
             why = f"It was behind in the race after {n_folds} of {self._n_folds} folds."
-            self._drop(behind.intersection(running), why)
+            for state in behind.intersection(running):
+                if state.candidate not in self._spared:
+                    state.dropped = why
         self.leaders.update(state for state in running if state.running)
         return running
-
-    def _drop_the_slow(self, states: Sequence[SettingState], n_folds: int) -> None:
-        entries = [(state.candidate, state.output(n_folds)) for state in states]
-        costs = [
-            ((s.setting.share_key, s.setting.fit_key), s.seconds / self._fold_s) for s in states
-        ]
-        worth = worth_finishing(self._judge, n_folds, entries, costs)
-        self._drop([state for state, it in zip(states, worth, strict=True) if not it], TOO_SLOW)
-
-    def _drop(self, states: Iterable[SettingState], why: str) -> None:
-        for state in states:
-            if state.candidate not in self._spared:
-                state.dropped = why
 
 
 def _cheapest_first(state: SettingState) -> tuple[float, ...]:

@@ -73,7 +73,7 @@ class Search:
         spared = {at for at, each in enumerate(self._candidates) if each.model in FORECASTS}
         while True:
             groups = grouped(states, lambda state: self._turns[self._batch_of[state]])
-            self._race = Race(judge, groups, keep_each, spared, not (keep_each or self._clock))
+            self._race = Race(judge, groups, keep_each, spared)
             results = self._run(states)
             failed = {
                 state
