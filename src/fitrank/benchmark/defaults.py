@@ -68,7 +68,9 @@ def with_portfolio(
     if shape.seconds and "n_iter" not in evaluation.model_fields_set:
         config = changed(config, evaluation={"n_iter": draws_to_fill(shape.seconds)})
     specs, reason = portfolio(shape)
-    specs += [{"name": name} for name in forecasts_for(config, dataset, inputs)]
+    if forecasts := forecasts_for(config, dataset, inputs):
+        specs += [{"name": name} for name in forecasts]
+        reason += f" The rows are series, so these compete too: {', '.join(forecasts)}."
     steps_of_own = {} if config.preprocessing == "auto" else {"preprocessing": None}
     chosen = [ModelSpec.model_validate(spec | steps_of_own) for spec in specs]
     # The user's own come first, so that they keep their names.

@@ -4,6 +4,7 @@ Each is a candidate of its own, so that the blend can draw on all of them. Apart
 rounds, and the penalties that one fit serves, there is little to search.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -69,9 +70,11 @@ def portfolio(shape: Shape) -> tuple[list[Spec], str]:
         models += specs(shape) if fits else ()
     if shape.patience > 1 and shape.work <= _MEDIUM:
         models += _networks(shape)
-    names = ", ".join(dict.fromkeys(model["name"] for model in models))
+    names = Counter(model["name"] for model in models)
     columns = f"{shape.n_columns:,} column{'s' * (shape.n_columns != 1)}"
-    reason = f"The models are {names}, which suit {shape.n_rows:,} rows by {columns}."
+    reason = f"The models are {', '.join(names)}, which suit {shape.n_rows:,} rows by {columns}."
+    if twice := next((name for name, count in names.items() if count > 1), None):
+        reason += f" A name such as {twice}_2 is the same model, set up another way."
     if shape.multiplicative:
         reason += " Some let effects multiply, which suits this target."
     if too_slow := [kind for kind, (_, fits) in limits.items() if not fits]:
