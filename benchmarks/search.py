@@ -12,8 +12,7 @@ import pandas as pd
 from benchmarks.grids import ALMOST_NOTHING, DEFAULT, TUNING, config_for, job_for
 from benchmarks.harness import PEERS, header, leaderboard, measure, row, run_fitrank
 
-# Votes and wages have played no part in setting any of the race's constants, and german_credit
-# and penguins none in its price of time.
+# Votes and wages have played no part in setting any of the race's constants.
 TUNED = ("votes", "wages", "german_credit", "bank_marketing", "penguins", "wine_quality_white")
 BY_DEFAULT = ("iris", "diabetes", "german_credit", "penguins")
 QUICK = ("votes", "iris")
