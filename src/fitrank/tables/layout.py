@@ -47,6 +47,7 @@ def find_layout(sample: Rows) -> Layout | None:
     for later in wide[1:_LONGEST_TITLE]:
         # Export details and names of groups fill fewer cells than the header, or stand apart.
         is_title = filled[top] < filled[later] or not filled[later - 1] or rows[top][0][-1:] == ":"
+        is_title = is_title or _only_seems_to_head_an_index(rows, top, later)
         if not is_title or not (rows[later][0][-1:] == ":" or _heads_values(rows, later)):
             break
         top = later
@@ -89,6 +90,13 @@ def _heads_values(rows: Rows, index: int) -> bool:
     """Whether the row is all names, one of them above numbers or dates."""
     row = rows[index]
     return not any(map(_is_value, row)) and _word_over_values(row, rows[index + 1 :])
+
+
+def _only_seems_to_head_an_index(rows: Rows, top: int, later: int) -> bool:
+    """Names of groups repeat, and an index of numbers or dates does not begin with a word."""
+    first, *names = rows[top]
+    repeats = any(name and n > 1 for name, n in Counter(names).items())
+    return not first and (repeats or _word_over_values(rows[later][:1], rows[later + 1 :]))
 
 
 def _is_data(row: Sequence[str], below: Rows) -> bool:
