@@ -102,6 +102,7 @@ def test_a_note_says_what_was_done(read, variant, words):
         *("José", "£5 note", "€ zone", "Ñuñoa", "at 20°C", "it’s"),
         *("µg", "a – b", "Città", "m²", "Straße", "Zürich", "façade", "São", "À la"),
         *("Århus", "crème", "Tromsø", "£1", "price in £", "½"),
+        *("naïve", "Perù", "Sète", "Michèle", "Peña", "nº", "Bodø", "Ålesund", "Covilhã", "août"),
     ],
 )
 @pytest.mark.parametrize("n_plain", [5, 3000])
@@ -116,6 +117,9 @@ def test_a_western_file_with_one_accent_is_not_misread(read, word, n_plain):
         ("cp1250", ["Łódź"]),
         ("cp1250", ["Plzeň", "Děčín", "Brno", "Třebíč", "Příbram"]),
         ("cp1250", ["Győr", "Pécs"]),
+        ("cp1250", ["Přerov", "Praha", "Brno"]),
+        ("cp1254", ["Eskişehir", "Ankara", "Bursa"]),
+        ("cp1250", ["Gdańsk", "Warszawa", "Szczecin"]),
         ("cp1251", ["Москва", "Казань", "Новосибирск"]),
         ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
         ("cp1255", ["ירושלים", "חיפה", "תל אביב"]),
@@ -133,20 +137,24 @@ def test_other_code_pages_are_detected(read, encoding, words):
 @pytest.mark.parametrize(
     ("encoding", "words", "readings"),
     [
-        ("cp1252", ["naïve"], '"naďve" in Windows-1250 is "naïve" in Windows-1252'),
-        ("cp1252", ["Perù"], '"Perů" in Windows-1250 is "Perù" in Windows-1252'),
         ("cp1250", ["Plzeň", "Děčín"], '"Plzeт" in Windows-1251 is "Plzeň" in Windows-1250'),
     ],
 )
 def test_a_close_call_is_settled_by_the_option_or_by_training(
     read, tmp_path, encoding, words, readings, n_plain
 ):
-    cells = ["plain"] * n_plain + words
+    cells = ["yes"] * n_plain + words
     content = ("word,n\n" + "".join(f"{cell},1\n" for cell in cells)).encode(encoding)
     with pytest.raises(DataError, match=rf"{readings}.*data\.encoding"):
         read(content)
     table = read(content, encoding=encoding)
     assert table.frame["word"].tolist() == cells
+    assert read_table(tmp_path / "DATA.CSV", like=table.columns).frame.equals(table.frame)
+
+
+def test_a_label_from_training_outweighs_western_spelling(read, tmp_path):
+    content = "word,n\ndomů,1\nplain,2\n".encode("cp1250")
+    table = read(content, encoding="cp1250")
     assert read_table(tmp_path / "DATA.CSV", like=table.columns).frame.equals(table.frame)
 
 
@@ -233,6 +241,8 @@ def test_a_cell_may_span_lines_and_blocks(read, monkeypatch):
         (",y\n0,a\n1,b\n", ("Unnamed: 0", "y"), 2),
         (",a,b\nr1,1,2\nr2,3,4\n", ("Unnamed: 0", "a", "b"), 2),
         (",who,n\nr1,Al,?x\nr2,Bo,1\nr3,Cy,y\nr4,Di,2\nr5,Ed,3\n", ("Unnamed: 0", "who", "n"), 5),
+        (",Sales\nn,y\n1,5\n2,7\n", ("n", "y"), 2),
+        (",Sales,Sales\nwho,a,b\nAl,1,2\nBo,3,4\n", ("who", "a", "b"), 2),
         ("full name\nAda King\nAl Bo\n", ("full name",), 2),
         ("score\n0,5\n0,75\n", ("score",), 2),
         ("score\n1\n\n3\n\n", ("score",), 3),

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice, product
 from pathlib import Path
 
@@ -20,9 +20,18 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "cp949", "gb18030"),
 )
-_WESTERN, _CENTRAL = "Windows-1252", "Windows-1250"
+_WESTERN, _CENTRAL, _TURKISH = "Windows-1252", "Windows-1250", "Windows-1254"
 # Plain cells drown out the few that tell, and a sign that stands alone, such as £, passes for Ł.
 _HAS_LETTER = re.compile(rb"[\xc0-\xff]|[A-Za-z][\x80-\xbf]|[\x80-\xbf][A-Za-z\x80-\xbf]")
+# Where Western languages put the letters that are others in Windows-1250, as ñ is the Polish ń.
+# chardet alone takes Sète, Peña and Bodø for Central European.
+_WESTERN_USE = re.compile(
+    r"""(?<![aeoáéíóúý]) (è(?![aeiouyáéíóúý]) | [ìòù]\b | ø(?![aeiouáíéý]) | (?<!i)æ)
+    | o[èù]\b | ê(?=[clmnptv]|s?\b) | û[lrt] | [aeou]ï | œ[iu] | rð
+    | ñ(?=[aeiouáéíóú]) | ã[oe] | [çhmt]ã\b | õe | [ºª]\b | £(?![^\W\d]) | ¿(?=[^,]*\?)
+    | [àáâäåçéëíîóôöúüß¡°²µ«»´‘’“”–—…€©®\xa0]""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, ...]]:
@@ -74,35 +83,61 @@ def _detect(block: bytes, file: File) -> str:
     """chardet's choice. The same bytes are often words in two code pages, so a close call stops."""
     lines = [line for line in block.splitlines() if not line.isascii()][:2000]
     words = dict.fromkeys(filter(_HAS_LETTER.search, re.split(rb'[,;\t"]', b",".join(lines))))
-    best, *others = chardet.detect_all(
-        block if b"\0" in block else b",".join(words),
-        ignore_threshold=True,
-        prefer_superset=True,
-        include_encodings=_ENCODINGS,
-        empty_input_encoding=_WESTERN,
-    )
-    if (found := best["encoding"] or "utf-8").lower().startswith("utf"):
+    scores = _scores(block if b"\0" in block else b",".join(words))
+    if (found := next(iter(scores))).lower().startswith("utf"):
         return found
-    least = best["confidence"] / (2 if len(words) > 1 else 20)  # one word proves little
-    close = {each["encoding"] for each in others if each["confidence"] > least}
-    rivals = [name for name in (_WESTERN, _CENTRAL) if name in close and found != _WESTERN]
-    for rival, word in product(rivals, words):
-        one, other = (word.decode(name, "replace").strip() for name in (found, rival))
-        if one == other:
-            continue
-        if one in file.labels or other in file.labels:
-            found = found if one in file.labels else rival
-            break
-        raise DataError(
-            f"{file.name}: {quoted(one)} in {found} is {quoted(other)} in {rival}, and the file "
-            f"may be either. Name its encoding in {_option()}, or save it as UTF-8."
-        )
+    least = scores[found] / (2 if len(words) > 1 else 20)  # one word proves little
+    rivals = [name for name in (_WESTERN, _CENTRAL) if scores.get(name, 0) > least]
+    if found != _WESTERN:
+        found = _settle(found, rivals, words, block, file)
     shown = ", ".join(quoted(word.decode(found, "replace")) for word in islice(words, 3))
     file.notes[:] = [
         f"Read as {found}{shown and f', which spells {shown}'}. If letters look wrong, "
         f"set {_option()} (windows-1252 for Western Europe, windows-1250 for Central)."
     ]
     return found
+
+
+def _scores(text: bytes) -> dict[str, float]:
+    """Each encoding that could be the text's, from the likeliest."""
+    guesses = chardet.detect_all(
+        text,
+        ignore_threshold=True,
+        prefer_superset=True,
+        include_encodings=_ENCODINGS,
+        empty_input_encoding=_WESTERN,
+    )
+    scores: dict[str, float] = {}
+    for guess in guesses:
+        scores.setdefault(guess["encoding"] or "utf-8", guess["confidence"])
+    return scores
+
+
+def _settle(
+    found: str, rivals: list[str], words: Collection[bytes], block: bytes, file: File
+) -> str:
+    """By a label from training, by Western spelling, or by the language of the plain cells."""
+    doubts = []
+    for rival, word in product(rivals, words):
+        one, other = (word.decode(name, "replace").strip() for name in (found, rival))
+        if one != other:
+            if one in file.labels or other in file.labels:
+                return found if one in file.labels else rival
+            doubts.append(f"{quoted(one)} in {found} is {quoted(other)} in {rival}")
+    is_western = _WESTERN_USE.sub("", b",".join(words).decode(_WESTERN, "replace")).isascii()
+    if is_western and (_WESTERN in rivals or found == _CENTRAL):
+        return _WESTERN
+    if not doubts:
+        return found
+    cells = dict.fromkeys(re.split(rb"[,;\t\n0-9.]+", block))
+    in_context = next(iter(_scores(b" ".join(sorted(cells, key=bytes.isascii)))))
+    # English cells suggest Western whatever the rest, and no plain cell tells of another script.
+    if in_context in (_CENTRAL, _TURKISH) and in_context in (found, *rivals):
+        return in_context
+    raise DataError(
+        f"{file.name}: {doubts[0]}, and the file may be either. "
+        f"Name its encoding in {_option()}, or save it as UTF-8."
+    )
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
