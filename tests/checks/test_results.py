@@ -106,7 +106,7 @@ def test_overconfident_probabilities_are_miscalibrated_sooner_when_they_are_reli
     y, log_odds = world(5000)
     assert "miscalibrated" in check(y, 3 * log_odds, "log_loss")
     assert "miscalibrated" not in check(y, 3 * log_odds)
-    assert "miscalibrated" in check(y, 30 * log_odds)
+    assert "to the model in the run's config.yaml" in check(y, 30 * log_odds)["miscalibrated"]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_grid_is_too_short_when_the_score_still_climbs_at_its_end(name, values
     noise = world(seed=1)[1]
     grid = [({name: v}, log_odds + k * noise) for v, k in zip(values, (3, 1.5, 0), strict=True)]
     message = check(y, log_odds, grid=grid).get("grid-edge")
-    assert expected in message if expected else message is None
+    assert expected in message and "config.yaml" in message if expected else message is None
 
 
 def test_a_grid_that_has_levelled_off_is_long_enough():

@@ -21,7 +21,10 @@ def grid_edge(run: Evidence) -> Message:
     edges = [edge for name in best if (edge := _edge(run.ranking, best, name))]
     if not edges:
         return None
-    return f"{winner.label} is best at the edge of its grid. {' '.join(edges)}"
+    return (
+        f"{winner.label} is best at the edge of its grid. {' '.join(edges)} "
+        "The run's config.yaml lists every model's params: edit it, and run it."
+    )
 
 
 def _edge(ranking: Ranking, best: dict[str, Any], name: str) -> str | None:

@@ -120,8 +120,10 @@ def miscalibrated(run: Evidence) -> Message:
     if error - usual <= max(swing, _OFF_WHEN_RELIED_ON if relied_on else _OFF_OTHERWISE):
         return None
     worst = int(np.abs(said - seen).argmax())
+    which = "each model in the blend" if winner.predictions.members else "the model"
     return (
         f"The probabilities of {winner.label} are off by {error:.2f} on average: where it says "
         f"{said[worst] / mass[worst]:.0%}, the outcome follows {seen[worst] / mass[worst]:.0%} of "
-        "the time. Before reading them as chances, add calibrate: sigmoid to the model."
+        f"the time. Before reading them as chances, add calibrate: sigmoid to {which} "
+        "in the run's config.yaml, and run that."
     )
