@@ -1,6 +1,7 @@
 import numpy as np
 from ranking_cases import RMSE, judge_of
 
+from fitrank import register_metric
 from fitrank.metrics import Output, Truth
 from fitrank.ranking import survivors
 
@@ -54,3 +55,18 @@ def test_equally_good_candidates_are_rarely_dropped():
     rng = np.random.default_rng(0)
     runs = [after_one_fold(*enumerate(rng.standard_normal((8, 400)))) for _ in range(100)]
     assert np.mean([all(keep) for keep in runs]) >= 0.97
+
+
+def test_a_users_function_is_called_sparingly_and_races_as_fairly():
+    calls, rng = [], np.random.default_rng(0)
+
+    @register_metric("raced_error", task="regression", greater_is_better=False)
+    def raced_error(truth, predicted):
+        calls.append(len(truth))
+        return np.sqrt(np.mean((truth - predicted) ** 2))
+
+    entries = (0, noise(0)), (1, 1.5 * noise(1))
+    assert after_one_fold(*entries, metric="raced_error") == [True, False]
+    assert len(calls) < 50
+    equals = (enumerate(rng.standard_normal((8, 400))) for _ in range(100))
+    assert np.mean([all(after_one_fold(*each, metric="raced_error")) for each in equals]) >= 0.95

@@ -110,6 +110,7 @@ def declare(
     """Add the function to the catalogue, with the fields of a `Metric` that are `known`."""
     summary = known.pop("summary", "") or (inspect.getdoc(function) or "").partition("\n")[0]
     known = {"use": "", "trap": "", "lazy": "", "bounds": (-math.inf, math.inf)} | known
+    known["costly"] = not per_unit
     digest = _Function(name, function, needs, per_unit, one_class).digest
     add_metric(
         Metric(

@@ -71,7 +71,7 @@ class Metric:
     labels or numbers alike. `unfit(truth)` says why it cannot judge a target, where the other
     fields do not. `lazy` says what a model that has learned nothing scores, and `undefined` when
     there is no value. With `self_checking`, any bad input leaves no finite score, so rows need be
-    searched only when that happens.
+    searched only when that happens. A `costly` one is worked out anew for each resample.
     """
 
     name: str
@@ -89,6 +89,7 @@ class Metric:
     needs_naive_error: bool = False
     both_tasks: bool = False
     resamplable: bool = True
+    costly: bool = False
     self_checking: bool = False
     aliases: tuple[str, ...] = ()
     parameter: Parameter | None = None

@@ -17,7 +17,8 @@ from fitrank.ranking.predictions import Validation
 from fitrank.ranking.resampling import FoldResampler, Noise
 from fitrank.ranking.ties import tied_after_tuning, without_rounding
 
-_FACTORS = 64
+# Fewer resamples give the noise fewer degrees of freedom, so the race drops a little less.
+_FACTORS, _COSTLY_FACTORS = 64, 20
 _DRAWS = 500
 _FEWEST_ROWS = 20
 
@@ -43,7 +44,8 @@ def survivors(
     keep = np.ones(len(entries), bool)
     if not judge.metric.resamplable or not _is_checkpoint(judge.validation, n_folds):
         return keep.tolist()
-    resampler = FoldResampler(judge.validation.first(n_folds), _FACTORS, seed=0)
+    n_factors = _COSTLY_FACTORS if judge.metric.costly else _FACTORS
+    resampler = FoldResampler(judge.validation.first(n_folds), n_factors, seed=0)
     scored, scores, columns = [], [], []
     for index, (_, output) in enumerate(entries):
         try:
