@@ -4,7 +4,7 @@ import pytest
 from generated import run
 from structured import shops
 
-from fitrank import ConfigError, load_model
+from fitrank import ConfigError, DataError, load_model
 from fitrank.models import FORECASTS, Forecast, find_clock
 
 PANEL = {"time": "k", "group": "s", "preprocessing": "auto"}
@@ -104,3 +104,18 @@ def test_a_forecast_without_a_time_is_refused():
 def test_series_named_in_words_do_not_break_a_run_with_no_preprocessing():
     rows = shops().assign(price=lambda rows: rows.y // 50)
     assert run(rows, ["ridge"], time="k", group="s").verdict().winner == "ridge"
+
+
+def test_a_time_that_is_a_number_is_a_feature_unless_it_numbers_the_rows():
+    def fitted(rows):
+        return run(rows, ["ridge"], time="k", preprocessing="auto", output={"refit": "all"})
+
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"k": np.arange(2000, 2020).repeat(20), "x": rng.normal(size=400)})
+    rows["y"] = rng.normal(rows.k - 2000 + rows.x)
+    model = fitted(rows).best_model()
+    assert model.predict({"k": 2019, "x": 0}) == pytest.approx([19], abs=0.5)
+    with pytest.raises(DataError, match='"k"'):
+        model.predict(rows[["x"]])
+    numbered = rows.assign(k=np.arange(400)).drop(index=[5, 70])
+    assert list(fitted(numbered).best_model().feature_names_in_) == ["x"]

@@ -35,9 +35,8 @@ def input_columns(
         names.remove(str(roles.group))
     automatic = config.preprocessing == "auto" and roles.features is None
     if (time := roles.time) and automatic and time not in roles.exclude:
-        # A counter beside other features may be a row number, which new rows need not have.
         needed = roles.group or not names or any(s.name in FORECASTS for s in config.models or ())
-        if by_name[time].kind == "date" or needed:
+        if by_name[time].kind == "date" or needed or not _numbers_rows(dataset.table.frame[time]):
             names.append(time)
     if not names:
         raise ConfigError(
@@ -45,6 +44,12 @@ def input_columns(
             "set preprocessing: auto."
         )
     return tuple(by_name[name] for name in names)
+
+
+def _numbers_rows(times: pd.Series) -> bool:
+    """Whether these may be row numbers, a few being absent. New rows need not have such a time."""
+    steps = np.diff(np.sort(times.to_numpy(float)))
+    return bool(steps.all() and np.median(steps) == 1)
 
 
 def forecasts_for(config: Config, dataset: Dataset, inputs: Sequence[Column]) -> tuple[str, ...]:
