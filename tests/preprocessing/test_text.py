@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,3 +98,14 @@ def test_text_must_be_the_first_step():
     with pytest.raises(ConfigError, match="first step"):
         groups = {"words": {"columns": ["note"], "steps": ["scaler", "text"]}}
         run(notes(0), ["ridge"], preprocessing=groups)
+
+
+def test_a_new_list_of_known_words_is_no_new_category(tmp_path):
+    lists = [f"{a}|{b}" for a in WORDS[:8] for b in WORDS[8:16]]
+    rows = pd.DataFrame({"tags": lists * 6, "y": np.arange(384) % 64 // 8 + np.arange(384) / 999})
+    folder = run(rows, ["ridge"], preprocessing="auto").export(tmp_path / "run")
+    (new := tmp_path / "new.csv").write_text(f"id,tags\n1,{WORDS[7]}|{WORDS[20]}\n")
+    command = [sys.executable, "-m", "fitrank", "predict", folder, new]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert float(done.stdout.rpartition(",")[2]) > 5
+    assert not done.stderr

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fitrank.data import is_free_text
 from fitrank.predictor.card import Card
 from fitrank.tables import Column, Text, Values, quoted
 from fitrank.training_rows import unseen
@@ -50,6 +51,8 @@ class Limits:
                 self._ranges[column.name] = profile.low, profile.high
             elif profile.cuts:
                 self._ranges[column.name] = profile.cuts[0], profile.cuts[-1]
+            elif is_free_text(column.labels):
+                continue
             elif column.labels and profile.lone < _OFTEN_NEW * profile.rows:
                 self._categories.append((column, frozenset(column.labels)))
         low, high = np.reshape(list(self._ranges.values()), (-1, 2)).T[..., None]

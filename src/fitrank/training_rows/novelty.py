@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fitrank.data import list_classes, row_count
+from fitrank.data import is_free_text, list_classes, row_count
 from fitrank.tables import Column, Text
 from fitrank.training_rows.parts import Cells, gaps
 from fitrank.training_rows.profile import Profile
@@ -54,7 +54,7 @@ class Novelty:
 
     def notes(self) -> list[str]:
         name, notes = self.column.name, []
-        if labels := self.new_categories:
+        if (labels := self.new_categories) and not is_free_text(self.column.labels):
             notes.append(
                 f'"{name}" has a category that training did not in {row_count(self.unseen)}: '
                 f"{list_classes(labels)}."
