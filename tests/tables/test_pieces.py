@@ -219,3 +219,14 @@ def test_a_full_disk_gives_a_message_and_nothing_else(tmp_path):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=True)
     assert ["cannot be written" in line for line in done.stderr.splitlines()] == [True] * 11
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 5
+
+
+@pytest.mark.parametrize("cells", [["a|b"], ["a;b", "c;d", "e"], ["Hi, you", "Well, no"]])
+def test_a_lone_column_keeps_the_separators_in_its_cells(pieces, cells):
+    (piece,) = pieces("\n".join(["tags", *cells]) + "\n", [Column("tags", "text")])
+    assert to_frame(piece.values).tags.tolist() == cells
+
+
+def test_a_title_may_be_the_name_of_the_needed_column(pieces):
+    (piece,) = pieces("size\nname,size\nbolt,3\nnut,4\n")
+    assert piece.values["size"].tolist() == [3, 4]

@@ -18,7 +18,7 @@ from fitrank.tables import limits
 from fitrank.tables.arrays import matches, to_numpy, without
 from fitrank.tables.cells import Cells, is_blank
 from fitrank.tables.decoding import read_lines
-from fitrank.tables.layout import SAMPLE_ROWS, find_layout
+from fitrank.tables.layout import SAMPLE_ROWS, find_heading
 from fitrank.tables.numbers import looks_numeric
 from fitrank.tables.unpacking import File
 
@@ -40,7 +40,7 @@ def read_delimited(file: File) -> Iterator[Cells]:
         head += block
         if len(head) > 2**20 or head.count(b"\n") > 2 * SAMPLE_ROWS:
             break
-    template, first = _read_head(head, file.name)
+    template, first = _read_head(head, file.name, file.needed)
     body = head.split(b"\n", first - 1)[-1]
     with ThreadPoolExecutor(n_threads := min(pa.cpu_count(), 8) if file.whole else 1) as pool:
         parsed = pool.map(
@@ -59,7 +59,7 @@ def read_delimited(file: File) -> Iterator[Cells]:
                 first += len(table)
 
 
-def _read_head(head: bytes, source: str) -> tuple[Cells, int]:
+def _read_head(head: bytes, source: str, needed: str) -> tuple[Cells, int]:
     """Cells with no rows yet, and the line that the rows start on."""
     sample = head[: _end(_SAMPLE, head, 0)]
     if re.match(rb"[^\n]*[\x01-\x08]", sample):
@@ -67,7 +67,7 @@ def _read_head(head: bytes, source: str) -> tuple[Cells, int]:
     if declared := re.match(rb'(?i)"?sep=([^"\w\n\x80-\xff])"?(?=\n)', sample):  # for Excel
         separator, sample = declared[1].decode(), sample[declared.end() :]
     else:
-        separator = _find_separator(sample.decode())
+        separator = _find_separator(sample.decode(), needed)
     unclosed = None
     while True:  # the sample may end inside a cell
         try:
@@ -81,22 +81,25 @@ def _read_head(head: bytes, source: str) -> tuple[Cells, int]:
         raise limits.too_wide(source)
     columns = (column.to_pylist() for column in table.columns)
     rows = [[cell for cell in row if cell is not None] for row in zip(*columns, strict=True)]
-    if not (layout := find_layout(rows)):
+    if not (heading := find_heading(rows)):
         raise unclosed or DataError(f"{source} is empty. Export the table again.")
     lines = _lines(table, 1)
-    empty = pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(layout.names), layout.names)
-    header = f"line {lines[layout.header]}"
-    template = Cells(empty, source, lines[:0], "line", header, separator, notes=layout.notes)
-    return template, int(lines[layout.start])
+    empty = pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(heading.names), heading.names)
+    header = f"line {lines[heading.header]}"
+    template = Cells(empty, source, lines[:0], "line", header, separator, notes=heading.notes)
+    return template, int(lines[heading.start])
 
 
-def _find_separator(sample: str) -> str:
+def _find_separator(sample: str, needed: str) -> str:
     """The one that gives the most rows the same number of cells."""
     masked = re.sub(r'(?<![^\n\t;|, ])"(?:[^"]++|"")*+"', _as_one_word, sample)
     header, *body = lines = [line for line in masked.split("\n") if line.strip()] or [""]
     is_lone_name = body and not set(header) & set(_SEPARATORS)
     if is_lone_name and all(looks_numeric(c) and " " not in c for c in map(str.strip, body)):
         return "\t"  # one column, whose commas are inside its numbers
+    cells = (cell.strip(' "').casefold() for cell in re.split(f"[\n{_SEPARATORS}]", sample))
+    if header.strip() == needed and Counter(cells)[needed.casefold()] == 1:
+        return "\t"  # one column, since taking this line for a title would lose the needed name
 
     def regularity(separator: str | None) -> float:
         widths = Counter(len(line.split(separator)) for line in lines)

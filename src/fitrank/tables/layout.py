@@ -23,7 +23,7 @@ Rows = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Heading:
     names: tuple[str, ...]
     """Empty where the header has no name."""
     header: int
@@ -32,8 +32,8 @@ class Layout:
     notes: tuple[str, ...]
 
 
-def find_layout(sample: Rows) -> Layout | None:
-    """The layout of a table that begins with these rows, or None if they are all empty."""
+def find_heading(sample: Rows) -> Heading | None:
+    """The heading of a table that begins with these rows, or None if they are all empty."""
     rows = [[cell.strip(SPACES) for cell in row] for row in sample]
     # An index column has no name, so a row's first cell counts even when it is empty.
     filled = [any(row) and 1 + sum(map(bool, row[1:])) for row in rows]
@@ -57,12 +57,12 @@ def find_layout(sample: Rows) -> Layout | None:
     if _is_data(rows[top], rows[top + 1 :]):
         names = tuple(f"x{i}" for i in range(len(rows[top])))
         notes.append(f"The first row is data, not names, so the columns are x0 to {names[-1]}.")
-        return Layout(names, top, top, tuple(notes))
+        return Heading(names, top, top, tuple(notes))
     start = top + 1
     if width > 1 and start < len(rows) and _DASHES.fullmatch("".join(rows[start])):
         notes.append("Skipped the row of dashes below the header.")
         start += 1
-    return Layout(tuple(map(_name, rows[top])), top, start, tuple(notes))
+    return Heading(tuple(map(_name, rows[top])), top, start, tuple(notes))
 
 
 def _name(cell: str) -> str:

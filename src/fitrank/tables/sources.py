@@ -51,7 +51,8 @@ def read_source(
     if options.query and not (whole and like) and not is_database(source):
         raise ConfigError(f"{key('data.query')} is for a database, and {name} is not one.")
     labels = {label for column in like for label in column.labels}
-    template = File(Path(os.path.expanduser(source)), name, options, whole, labels)  # noqa: PTH111
+    path = Path(os.path.expanduser(source))  # noqa: PTH111
+    template = File(path, name, options, whole, labels, like[0].name if like else "")
     blocks = read_url(str(source), options.query) if is_url(str(source)) else _read_path(template)
     if not whole:
         return blocks

@@ -36,6 +36,8 @@ class File:
     """Whether all of it will be in memory at once, so that the limits on size apply."""
     labels: Collection[str] = ()
     """Those that the columns had in training."""
+    needed: str = ""
+    """The name of a column that it must have."""
     notes: list[str] = field(default_factory=list)
 
     def damaged(self, error: Exception) -> DataError:

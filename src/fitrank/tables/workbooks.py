@@ -18,7 +18,7 @@ from fitrank.errors import ConfigError, DataError, key, nearest
 from fitrank.tables import limits
 from fitrank.tables.cells import Cells, quoted, spell
 from fitrank.tables.frames import from_objects
-from fitrank.tables.layout import SAMPLE_ROWS, find_layout
+from fitrank.tables.layout import SAMPLE_ROWS, find_heading
 from fitrank.tables.numbers import EXACT
 from fitrank.tables.unpacking import File
 
@@ -41,16 +41,16 @@ def read_workbook(file: File) -> Cells:
         raise DataError(
             f"{source} is not an xlsx workbook, or is damaged ({error}). Save it again, or as CSV."
         ) from None
-    if not (layout := find_layout([list(map(spell, row)) for row in rows[:SAMPLE_ROWS]])):
+    if not (heading := find_heading([list(map(spell, row)) for row in rows[:SAMPLE_ROWS]])):
         raise DataError(
             f"{source}: the sheet {quoted(name)} is empty. Name another in {key('data.sheet')}."
         )
-    body, (top, left) = rows[layout.start :], sheet.start or (0, 0)
-    columns = [[row[i] for row in body] for i in range(len(layout.names))]
-    lines = np.arange(len(body)) + top + 1 + layout.start
-    cells = from_objects(columns, layout.names, source, lines)
+    body, (top, left) = rows[heading.start :], sheet.start or (0, 0)
+    columns = [[row[i] for row in body] for i in range(len(heading.names))]
+    lines = np.arange(len(body)) + top + 1 + heading.start
+    cells = from_objects(columns, heading.names, source, lines)
     mixed, fractions = set(), set()
-    for number, (title, column) in enumerate(zip(layout.names, columns, strict=True), left + 1):
+    for number, (title, column) in enumerate(zip(heading.names, columns, strict=True), left + 1):
         kinds = Counter(map(type, column))
         if kinds[float] and title in cells.mixed:  # beside whole numbers, "1.234" is still open
             mixed.add(title)
@@ -59,10 +59,10 @@ def read_workbook(file: File) -> Cells:
     return replace(
         cells,
         typed=False,
-        header=f"row {top + 1 + layout.header}",
+        header=f"row {top + 1 + heading.header}",
         mixed=frozenset(mixed),
         fractions=frozenset(fractions),
-        notes=(*notes, *layout.notes),
+        notes=(*notes, *heading.notes),
     )
 
 
