@@ -4,7 +4,7 @@ import generated
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import mean_poisson_deviance
 from sklearn.model_selection import train_test_split
@@ -92,6 +92,15 @@ def test_a_basis_follows_what_a_line_cannot_among_useless_columns(name, law):
     table = normal(400, 6)[0].eval(f"y = {law}")
     errors = generated.ranked(generated.run(table, [name, "ridge"])).cv_root_mean_squared_error
     assert errors[name] < errors["ridge"] / 2
+
+
+@pytest.mark.parametrize("columns", [["colour"], make_column_selector("colour")])
+def test_a_pipeline_that_picks_columns_by_name_gets_them_under_auto(columns):
+    encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), columns))
+    table = generated.mixed(120)
+    table["y"] = np.where(table.colour == "red", "yes", "no")
+    models = [make_pipeline(encode, BernoulliNB())]
+    assert generated.run(table, models, preprocessing="auto").verdict().test.value == 1
 
 
 def test_a_users_pipeline_competes_beside_the_portfolio_on_the_raw_columns():

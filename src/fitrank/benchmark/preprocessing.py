@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 lazy import pandas as pd
-lazy from sklearn.compose import ColumnTransformer
+lazy from sklearn.compose import ColumnTransformer, make_column_selector
 lazy from sklearn.impute import SimpleImputer
 lazy from sklearn.model_selection import KFold, StratifiedKFold
 lazy from sklearn.pipeline import Pipeline
@@ -61,6 +62,8 @@ class Preprocessing:
         family = declared(estimator)
         if family.form in FORECASTS:
             return [("forecast", self._forecast(form))], {}
+        if self.config.preprocessing == "auto" and _picks_columns_by_name(estimator):
+            form = "none"
         if form != "none" and self.config.preprocessing == "auto":
             encoder, needs = self._encoder, {}
             if form in ("scaled", "smooth"):
@@ -228,6 +231,15 @@ def _one_hot_columns(groups: Collection[Group]) -> Iterator[str]:
     for group in groups:
         if any(step.options.get("kind") == "onehot" for step in group.steps):
             yield from group.columns
+
+
+def _picks_columns_by_name(estimator: Any) -> bool:
+    """Whether it is a pipeline that works only on a frame."""
+    first = estimator.steps[0][1] if isinstance(estimator, Pipeline) else None
+    if not isinstance(first, ColumnTransformer):
+        return False
+    chosen = (np.array(columns, object).ravel() for _, _, columns in first.transformers)
+    return any(isinstance(each, str | make_column_selector) for some in chosen for each in some)
 
 
 def _may_take_text(estimator: Any) -> bool:
