@@ -75,6 +75,7 @@ def pairs(folder: Path, names=NAMES) -> Iterator[Pair]:
         table = pd.read_csv(real_table(source), sep=";" if source == "bank_marketing" else ",")
         run, pickled, target = folder / name, folder / f"{name}.pickle", DEFAULTS[source]
         if not run.exists():
+            folder.mkdir(parents=True, exist_ok=True)
             results, peer = _default(table, target) if name in DEFAULTS else _single(table, name)
             pickled.write_bytes(pickle.dumps(peer))
             results.export(run)

@@ -29,7 +29,7 @@ def make_table(n_rows: int, kinds: str) -> pd.DataFrame:
         "g": lambda: np.where(rng.random(n_rows) < 0.05, np.nan, rng.normal(size=n_rows).round(3)),
         "i": lambda: rng.integers(0, 1000, n_rows),
         "c": lambda: pd.Categorical.from_codes(rng.integers(0, 4, n_rows), REGIONS),
-        "d": lambda: np.datetime64("2020-01-01") + rng.integers(0, 2000, n_rows),
+        "d": lambda: np.datetime64("2020-01-01") + rng.integers(0, 2000, n_rows).astype("m8[D]"),
         "u": lambda: "id-" + pd.Series(rng.permutation(n_rows)).astype(str),
     }
 
