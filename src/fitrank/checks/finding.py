@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -53,6 +54,7 @@ def by_seriousness(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: _ORDER[finding.code])
 
 
+@cache
 def _import_checks() -> None:
     """Importing a file of this folder declares its checks."""
     for module in iter_modules([Path(__file__).parent]):

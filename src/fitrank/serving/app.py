@@ -36,10 +36,8 @@ def make_app(model: Model, extras: Extras) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    logged, numbers = (
-        set[str | None](),
-        [each.name for each in card.inputs if each.kind == "number"],
-    )
+    logged = set[str | None]()
+    numbers = [each.name for each in card.inputs if each.kind == "number"]
 
     def answer(body: bytes, wanted: Extras) -> Response:
         if not (rows := _rows(body, model)):

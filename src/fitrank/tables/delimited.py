@@ -97,8 +97,7 @@ def _find_separator(sample: str, needed: str) -> str:
     is_lone_name = body and not set(header) & set(_SEPARATORS)
     if is_lone_name and all(looks_numeric(c) and " " not in c for c in map(str.strip, body)):
         return "\t"  # one column, whose commas are inside its numbers
-    cells = (cell.strip(' "').casefold() for cell in re.split(f"[\n{_SEPARATORS}]", sample))
-    if header.strip() == needed and Counter(cells)[needed.casefold()] == 1:
+    if header.strip() == needed and _occurs_once(needed, sample):
         return "\t"  # one column, since taking this line for a title would lose the needed name
 
     def regularity(separator: str | None) -> float:
@@ -111,6 +110,11 @@ def _find_separator(sample: str, needed: str) -> str:
     if share <= 0.5 and regularity(None) > 0.9 and any(map(looks_numeric, lines[-1].split())):
         return " "
     return best if share else max(",\t;|", key=header.count)
+
+
+def _occurs_once(name: str, sample: str) -> bool:
+    cells = [cell.strip(' "').casefold() for cell in re.split(f"[\n{_SEPARATORS}]", sample)]
+    return cells.count(name.casefold()) == 1
 
 
 def _as_one_word(quoted: re.Match[str]) -> str:
